@@ -3,7 +3,7 @@ sources += files(
   'csv.c',
   'csv_header.c',
   'csv_scan.c',
-  'faults.c',
+  'injections.c',
   'golden.c',
   'matrix.c',
   'rows.c',

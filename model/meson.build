@@ -5,7 +5,7 @@ sources += files(
   'conform_diagnosis.c',
   'conform_timing.c',
   'fat_tree.c',
-  'fault.c',
+  'injection.c',
   'graph.c',
   'graph_routes.c',
   'option.c',

@@ -68,9 +68,9 @@ static bool run_settled(tutti_backend *backend, const tutti_plan *plan, const ch
         outcome->bytes = tutti_shape_size(&plan->shape) * tutti_type_bytes(plan->reduction.type);
         outcome->bus_factor = tutti_shape_bus_factor(&plan->shape);
     }
-    for (uint32_t index = 0; index < plan->faults.count; index++)
-        if (!tutti_fault_check(&plan->faults.list[index], backend->kind, plan->task.kind,
-                               &plan->shape, error))
+    for (uint32_t index = 0; index < plan->injections.count; index++)
+        if (!tutti_injection_check(&plan->injections.list[index], backend->kind, plan->task.kind,
+                                   &plan->shape, error))
             return false;
     if (!backend->perform(backend, plan, outcome, error))
         return false;

@@ -25,7 +25,8 @@ static bool perform(tutti_backend *backend, const tutti_plan *plan, tutti_outcom
 {
     simulator *self = (simulator *)backend;
     tutti_rehearsal done = plan->rehearsal;
-    if (done.by_rank == NULL || plan->has_data || plan->shape.in_place || plan->faults.count > 0) {
+    if (done.by_rank == NULL || plan->has_data || plan->shape.in_place ||
+        plan->injections.count > 0) {
         if (!tutti_cast_perform(&self->cast, plan, error))
             return false;
         done = (tutti_rehearsal){self->result, self->cast.outcomes};
@@ -71,7 +72,7 @@ bool tutti_rehearse(const tutti_plan *plan, const tutti_shape *shape, uint64_t d
     tutti_plan sizes = *plan;
     sizes.shape = *shape;
     sizes.has_data = false;
-    sizes.faults.count = 0;
+    sizes.injections.count = 0;
 
     g_autoptr(tutti_backend) backend = tutti_sim_backend_open(plan->scenario);
     simulator *self = (simulator *)backend;

@@ -20,8 +20,8 @@ bool tutti_cast_perform(tutti_cast *cast, const tutti_plan *plan, GError **error
         return false;
     for (uint32_t index = 0; !plan->probes && index < cast->count; index++) {
         const uint32_t rank = cast->first_rank + index;
-        if (!tutti_faults_flip_output(&plan->faults, rank, cast->outputs[index],
-                                      tutti_type_bytes(plan->reduction.type), error))
+        if (!tutti_injections_flip_output(&plan->injections, rank, cast->outputs[index],
+                                          tutti_type_bytes(plan->reduction.type), error))
             return false;
         if (plan->has_data && type->check_own != NULL)
             type->check_own(plan, rank, cast->outputs[index], &cast->outcomes[index]);
@@ -44,7 +44,7 @@ bool tutti_cast_agree(tutti_cast *cast, const tutti_plan *plan, const tutti_argu
 
     g_autoptr(GPtrArray) programs = tutti_programs_new();
     for (uint32_t rank = cast->first_rank; rank < cast->first_rank + cast->count; rank++) {
-        own[0].value = arguments[0].value + tutti_faults_miscount(&plan->faults, rank);
+        own[0].value = arguments[0].value + tutti_injections_miscount(&plan->injections, rank);
         g_ptr_array_add(programs, tutti_agreement_new(plan->ranks, rank, own, all->len));
     }
     uint64_t time_ps = 0;

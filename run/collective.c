@@ -158,9 +158,9 @@ static bool run_calls(const tutti_plan *plan, tutti_cast *cast, const GPtrArray 
     const bool has_buffers = plan->has_data || cast->is_real;
     /* Agreeing comes last, since it also starts the ranks together. */
     if ((has_buffers && !fill(plan, calls, error)) ||
-        ((has_buffers || plan->faults.count > 0) && !agree(plan, cast, error)))
+        ((has_buffers || plan->injections.count > 0) && !agree(plan, cast, error)))
         return false;
-    tutti_faults_halt(calls->pdata[0]);
+    tutti_injections_halt(calls->pdata[0]);
     if (!repeat(cast, calls, warmups, runs, cast->outcomes, error))
         return false;
     if (!plan->has_data || warmups + runs == 1)
@@ -199,7 +199,7 @@ static bool perform(const tutti_plan *plan, tutti_cast *cast, GError **error)
     for (uint32_t index = 0; index < cast->count; index++) {
         tutti_call *call = tutti_call_new(&shape, plan->reduction, cast->first_rank + index);
         call->skew_count = (uint32_t)plan->task.offset;
-        call->faults = plan->faults.count > 0 ? &plan->faults : NULL;
+        call->injections = plan->injections.count > 0 ? &plan->injections : NULL;
         g_ptr_array_add(calls, call);
         if ((plan->has_data || cast->is_real) && !tutti_call_allocate(call, error))
             return false;

@@ -12,7 +12,7 @@ sources += files(
   'collective_values.c',
   'difference.c',
   'dumps.c',
-  'fault.c',
+  'injection.c',
   'library.c',
   'orders.c',
   'plan.c',

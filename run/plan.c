@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "formats/counts.h"
-#include "formats/faults.h"
+#include "formats/injections.h"
 #include "formats/safetensors.h"
 #include "run/task.h"
 
@@ -82,7 +82,7 @@ tutti_plan *tutti_plan_new(const tutti_scenario *scenario, const tutti_task *tas
     g_autoptr(tutti_plan) plan = g_new(tutti_plan, 1);
     *plan = (tutti_plan){*task, scenario, (uint32_t)scenario->ranks, wants_data};
     plan->task.expectations = NULL;
-    if (!tutti_faults_parse(scenario->inject, plan->ranks, &plan->faults, error) ||
+    if (!tutti_injections_parse(scenario->inject, plan->ranks, &plan->injections, error) ||
         !tutti_task_type_of(plan)->resolve(plan, error))
         return NULL;
     return g_steal_pointer(&plan);

@@ -3,7 +3,7 @@
 
 #include "model/result.h"
 #include "ref/uid/pattern.h"
-#include "run/fault.h"
+#include "run/injection.h"
 #include "sim/host.h"
 
 /* A simulation of a collective's sizes, out of place. */
@@ -19,7 +19,7 @@ typedef struct {
     bool has_data; /* outputs are computed, kept and checked */
     bool probes;   /* each rank's output is to be the fold order that it finds, and not a result */
     tutti_reduction reduction;
-    tutti_faults faults;
+    tutti_injections injections;
 
     /* Of a collective. */
     tutti_shape shape;

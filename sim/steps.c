@@ -1,5 +1,5 @@
 /* Runs the steps that a call's cursor hands out: messages, and folds that take time. */
-#include "model/fault.h"
+#include "model/injection.h"
 #include "sim/job.h"
 
 #include <inttypes.h>
@@ -47,7 +47,7 @@ static bool start_fold(tutti_sim_job *job, tutti_sim_lane *lane)
             step->receive_from == TUTTI_NOBODY
                 ? NULL
                 : tutti_call_address(lane->sender->owner->call, lane->sender->step->sent.start);
-        tutti_fold_with_faults(lane->owner->call, step, received, 0, step->destination.count);
+        tutti_fold_with_injections(lane->owner->call, step, received, 0, step->destination.count);
     }
     if (job->memory_bytes_per_ps == 0 || tutti_step_only_receives(step))
         return false;

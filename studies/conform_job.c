@@ -1,7 +1,7 @@
 #include "studies/conform_job.h"
 
 #include "backends/tcp/job.h"
-#include "formats/faults.h"
+#include "formats/injections.h"
 #include "ref/collectives/builder.h"
 #include "run/backend.h"
 
@@ -26,11 +26,11 @@ bool tutti_workplace_init(tutti_workplace *place, const tutti_site *site,
                           const tutti_scenario *scenario, const tutti_groups *nodes, GError **error)
 {
     *place = (tutti_workplace){site, scenario, nodes};
-    if (!tutti_faults_parse(scenario->inject, nodes->ranks, &place->faults, error))
+    if (!tutti_injections_parse(scenario->inject, nodes->ranks, &place->injections, error))
         return false;
-    for (uint32_t index = 0; index < place->faults.count; index++)
-        if (!tutti_fault_check(&place->faults.list[index], site->kind, TUTTI_TASK_COLLECTIVE,
-                               &(tutti_shape){.groups = nodes}, error))
+    for (uint32_t index = 0; index < place->injections.count; index++)
+        if (!tutti_injection_check(&place->injections.list[index], site->kind,
+                                   TUTTI_TASK_COLLECTIVE, &(tutti_shape){.groups = nodes}, error))
             return false;
     return true;
 }
@@ -126,9 +126,9 @@ bool tutti_job_describe(tutti_job *job, tutti_station *by_rank, GError **error)
 }
 
 /* The job's own number for a rank or a node of the whole, or TUTTI_NOBODY. */
-static uint32_t own_number(const tutti_job *job, tutti_fault_place place, uint64_t end)
+static uint32_t own_number(const tutti_job *job, tutti_injection_place place, uint64_t end)
 {
-    if (place != TUTTI_FAULT_AT_NETWORK)
+    if (place != TUTTI_INJECT_AT_NETWORK)
         return tutti_ranks_find(job->ranks, (uint32_t)end);
     for (uint32_t index = 0; index < job->ranks->len; index++)
         if (job->place->nodes->group_of[tutti_ranks_at(job->ranks, index)] == end)
@@ -137,16 +137,16 @@ static uint32_t own_number(const tutti_job *job, tutti_fault_place place, uint64
 }
 
 /* Returns whether the fault can strike this case of this job. */
-static bool renumber(const tutti_job *job, tutti_fault *fault)
+static bool renumber(const tutti_job *job, tutti_injection *fault)
 {
     const tutti_plan *plan = job->plan;
-    for (uint32_t end = 0; end < (fault->place == TUTTI_FAULT_AT_RANK ? 1U : 2U); end++) {
+    for (uint32_t end = 0; end < (fault->place == TUTTI_INJECT_AT_RANK ? 1U : 2U); end++) {
         fault->ends[end] = own_number(job, fault->place, fault->ends[end]);
         if (fault->ends[end] == TUTTI_NOBODY)
             return false;
     }
-    if (fault->kind != TUTTI_FAULT_FLIP)
-        return tutti_fault_check(fault, job->site.kind, plan->task.kind, &plan->shape, NULL);
+    if (fault->kind != TUTTI_INJECT_FLIP)
+        return tutti_injection_check(fault, job->site.kind, plan->task.kind, &plan->shape, NULL);
     const tutti_layout layout = tutti_shape_layout(&plan->shape, (uint32_t)fault->ends[0]);
     return plan->has_data && fault->element < layout.output.count &&
            fault->bit / 8 < tutti_type_bytes(plan->reduction.type);
@@ -154,12 +154,12 @@ static bool renumber(const tutti_job *job, tutti_fault *fault)
 
 static void plant_faults(tutti_job *job)
 {
-    tutti_faults *own = &job->plan->faults;
-    for (uint32_t index = 0; index < job->place->faults.count; index++) {
-        own->list[own->count] = job->place->faults.list[index];
+    tutti_injections *own = &job->plan->injections;
+    for (uint32_t index = 0; index < job->place->injections.count; index++) {
+        own->list[own->count] = job->place->injections.list[index];
         own->count += renumber(job, &own->list[own->count]);
     }
-    job->scenario.inject = job->inject = tutti_faults_format(own);
+    job->scenario.inject = job->inject = tutti_injections_format(own);
 }
 
 static uint64_t odd_count(const tutti_task *task, uint32_t ranks)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/conform.h"
-#include "model/fault.h"
+#include "model/injection.h"
 #include "run/site.h"
 
 /* What all jobs share. Only they know of the injected faults, so no diagnosis can. */
@@ -10,7 +10,7 @@ typedef struct {
     const tutti_site *site;
     const tutti_scenario *scenario; /* settled, for all ranks */
     const tutti_groups *nodes;
-    tutti_faults faults;
+    tutti_injections injections;
     uint32_t rail; /* of the jobs that are made now */
 } tutti_workplace;
 

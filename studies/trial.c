@@ -91,7 +91,7 @@ static bool run_placement(trial *self, const tutti_plan *whole, uint32_t index, 
 
     for (uint32_t side = 0; side < self->backend_count; side++) {
         const bool is_tested = side + 1 == self->backend_count;
-        plan.faults.count = is_tested ? whole->faults.count : 0;
+        plan.injections.count = is_tested ? whole->injections.count : 0;
         tutti_outcome outcome;
         if (!tutti_backend_run(self->backends[side], &plan, is_tested ? dump_folder : NULL,
                                &outcome, error) ||

@@ -17,7 +17,7 @@ foreach name : [
   'csv',
   'diagnosis',
   'engine',
-  'faults',
+  'injections',
   'field_reports',
   'field_reports_hangs',
   'graph',

@@ -1,7 +1,7 @@
 #include "backends/cuda/levels.h"
 
 #include "base/container.h"
-#include "model/fault.h"
+#include "model/injection.h"
 #include "ref/collectives/matcher.h"
 
 /* A lane's current step. */

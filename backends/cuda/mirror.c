@@ -1,6 +1,6 @@
 #include "backends/cuda/mirror.h"
 
-#include "model/fault.h"
+#include "model/injection.h"
 
 void tutti_gpu_mirror_place(tutti_gpu_mirror *mirror)
 {

@@ -1,7 +1,7 @@
 #include "backends/nccl/rounds.h"
 
 #include "base/limits.h"
-#include "model/fault.h"
+#include "model/injection.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 
 #include "backends/tcp/clock.h"
 #include "base/limits.h"
-#include "model/fault.h"
+#include "model/injection.h"
 
 /* A step whose messages are under way. */
 typedef struct {
@@ -61,7 +61,7 @@ static void start_ready_steps(host *self, tutti_call *call)
             post_step(self, call, step, lane);
         if (!receives && step->fold != TUTTI_FOLD_NONE) {
             tutti_tcp_transport_flush(self->transport);
-            tutti_fold_with_faults(call, step, NULL, 0, step->destination.count);
+            tutti_fold_with_injections(call, step, NULL, 0, step->destination.count);
         }
         if (!communicates)
             tutti_cursor_complete(call->cursor, lane);

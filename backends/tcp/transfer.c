@@ -1,6 +1,6 @@
 #include "backends/tcp/transfer.h"
 
-#include "model/fault.h"
+#include "model/injection.h"
 
 uint8_t *tutti_tcp_transfer_landing(const tutti_tcp_transfer *receive)
 {
@@ -21,12 +21,12 @@ static void fold_elements(tutti_tcp_transfer *receive, const uint8_t *data, size
         memcpy(receive->partial + held, data, taken);
         if (held + taken < width)
             return;
-        tutti_fold_with_faults(receive->call, receive->step, receive->partial, first++, 1);
+        tutti_fold_with_injections(receive->call, receive->step, receive->partial, first++, 1);
         data += taken;
         bytes -= taken;
     }
     const size_t count = bytes / width;
-    tutti_fold_with_faults(receive->call, receive->step, data, first, count);
+    tutti_fold_with_injections(receive->call, receive->step, data, first, count);
     memcpy(receive->partial, data + count * width, bytes % width);
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     uint32_t rank;
     uint32_t communicator; /* calls that are in flight together differ in it; below 65,536 */
     uint32_t skew_count;   /* each buffer starts this many elements past an aligned address */
-    const struct tutti_faults *faults; /* for its host to inject; mostly null */
+    const struct tutti_injections *injections; /* for its host to inject; mostly null */
     tutti_layout layout;
     tutti_cursor *cursor;
     uint8_t *buffers[TUTTI_BUFFER_COUNT]; /* all null when only sizes are simulated */

@@ -1,6 +1,6 @@
 /* --inject: its text, and what each fault does to a run. */
 #include "base/random.h"
-#include "formats/faults.h"
+#include "formats/injections.h"
 #include "tests/support.h"
 
 #include <string.h>
@@ -138,15 +138,15 @@ START_TEST(mutated_text_is_refused_or_survives_formatting)
         for (uint32_t edit = 0; edit < turn % 4; edit++)
             text[tutti_random_below(&random, sizeof original - 1)] =
                 letters[tutti_random_below(&random, sizeof letters)];
-        tutti_faults first, second;
+        tutti_injections first, second;
         g_autoptr(GError) error = NULL;
-        if (!tutti_faults_parse(text, 16, &first, &error)) {
+        if (!tutti_injections_parse(text, 16, &first, &error)) {
             assert_error(error, TUTTI_ERROR_INPUT, "inject: ");
             continue;
         }
-        g_autofree char *once = tutti_faults_format(&first);
-        ck_assert_msg(tutti_faults_parse(once, 16, &second, NULL), "%s", once);
-        g_autofree char *twice = tutti_faults_format(&second);
+        g_autofree char *once = tutti_injections_format(&first);
+        ck_assert_msg(tutti_injections_parse(once, 16, &second, NULL), "%s", once);
+        g_autofree char *twice = tutti_injections_format(&second);
         ck_assert_pstr_eq(once, twice);
         if (turn == 0)
             ck_assert_str_eq(once,

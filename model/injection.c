@@ -1,4 +1,4 @@
-#include "model/fault.h"
+#include "model/injection.h"
 
 #include "base/limits.h"
 #include "model/option.h"
@@ -7,38 +7,38 @@
 
 static bool matches(uint32_t wanted, uint32_t actual)
 {
-    return wanted == TUTTI_FAULT_ANY || wanted == actual;
+    return wanted == TUTTI_INJECT_ANY || wanted == actual;
 }
 
-bool tutti_fault_strikes(const tutti_fault *fault, const tutti_shape *shape,
-                         tutti_reduction reduction)
+bool tutti_injection_strikes(const tutti_injection *fault, const tutti_shape *shape,
+                             tutti_reduction reduction)
 {
     const bool reduces = tutti_op_traits_of(shape->op)->reduces;
     return matches(fault->op, shape->op) && matches(fault->type, reduction.type) &&
-           matches(fault->operation, reduces ? reduction.operation : TUTTI_FAULT_ANY) &&
+           matches(fault->operation, reduces ? reduction.operation : TUTTI_INJECT_ANY) &&
            tutti_shape_size(shape) * tutti_type_bytes(reduction.type) >= fault->from_bytes;
 }
 
 /* Whether what `sender` does for `receiver`, who may be nobody, passes through the faulty part. */
-static bool lies_on(const tutti_fault *fault, const tutti_groups *groups, uint32_t sender,
+static bool lies_on(const tutti_injection *fault, const tutti_groups *groups, uint32_t sender,
                     uint32_t receiver)
 {
-    if (fault->place == TUTTI_FAULT_AT_RANK)
+    if (fault->place == TUTTI_INJECT_AT_RANK)
         return fault->ends[0] == sender;
     if (receiver == TUTTI_NOBODY)
         return false;
-    const bool by_group = fault->place == TUTTI_FAULT_AT_NETWORK;
+    const bool by_group = fault->place == TUTTI_INJECT_AT_NETWORK;
     const uint32_t from = by_group ? groups->group_of[sender] : sender;
     const uint32_t to = by_group ? groups->group_of[receiver] : receiver;
     return (fault->ends[0] == from && fault->ends[1] == to) ||
            (fault->ends[0] == to && fault->ends[1] == from);
 }
 
-static bool acts(const tutti_fault *fault, tutti_fault_kind kind, const tutti_call *call,
+static bool acts(const tutti_injection *fault, tutti_injection_kind kind, const tutti_call *call,
                  uint32_t sender, uint32_t receiver)
 {
     return fault->kind == kind && lies_on(fault, call->shape.groups, sender, receiver) &&
-           tutti_fault_strikes(fault, &call->shape, call->reduction);
+           tutti_injection_strikes(fault, &call->shape, call->reduction);
 }
 
 /* Only the first fault counts, since a second flip of the same bit would undo it. */
@@ -46,10 +46,10 @@ static tutti_flip first_flip(const tutti_call *call, const tutti_step *step, uin
                              bool in_result)
 {
     const uint32_t bits = 8 * call->element_bytes;
-    for (uint32_t index = 0; call->faults != NULL && index < call->faults->count; index++) {
-        const tutti_fault *fault = &call->faults->list[index];
+    for (uint32_t index = 0; call->injections != NULL && index < call->injections->count; index++) {
+        const tutti_injection *fault = &call->injections->list[index];
         if (step->destination.count > 0 && fault->hits_results == in_result &&
-            acts(fault, TUTTI_FAULT_CORRUPT, call, sender, call->rank))
+            acts(fault, TUTTI_INJECT_CORRUPT, call, sender, call->rank))
             return (tutti_flip){fault->element % step->destination.count,
                                 UINT64_C(1)
                                     << (fault->bit == TUTTI_UNSET ? bits - 2 : fault->bit % bits)};
@@ -94,8 +94,8 @@ static void fold_around(tutti_flip flip, const tutti_call *call, const tutti_ste
                     count - before - 1);
 }
 
-void tutti_fold_with_faults(const tutti_call *call, const tutti_step *step, const void *received,
-                            uint64_t first, uint64_t count)
+void tutti_fold_with_injections(const tutti_call *call, const tutti_step *step,
+                                const void *received, uint64_t first, uint64_t count)
 {
     const tutti_flip in_message = tutti_message_flip(call, step);
     if (lies_in(in_message, first, count))
@@ -115,13 +115,13 @@ void tutti_fold_with_faults(const tutti_call *call, const tutti_step *step, cons
 uint64_t tutti_step_delay_ps(const tutti_call *call, const tutti_step *step)
 {
     const bool sends = step->send_to != TUTTI_NOBODY;
-    if (call->faults == NULL || (!sends && step->fold == TUTTI_FOLD_NONE))
+    if (call->injections == NULL || (!sends && step->fold == TUTTI_FOLD_NONE))
         return 0;
     const uint64_t count = sends ? step->sent.count : step->destination.count;
     double delay_ps = 0;
-    for (uint32_t index = 0; index < call->faults->count; index++) {
-        const tutti_fault *fault = &call->faults->list[index];
-        if (!acts(fault, TUTTI_FAULT_SLOW, call, call->rank, step->send_to))
+    for (uint32_t index = 0; index < call->injections->count; index++) {
+        const tutti_injection *fault = &call->injections->list[index];
+        if (!acts(fault, TUTTI_INJECT_SLOW, call, call->rank, step->send_to))
             continue;
         delay_ps += (double)fault->delay_ps;
         if (fault->bytes_per_s > 0)
