@@ -12,6 +12,10 @@ typedef enum {
     TUTTI_STREAM_ROWS = 5,
     TUTTI_STREAM_TILES = 6,
     TUTTI_STREAM_CASES = 7,
+    TUTTI_STREAM_FAULTS = 8,
+    TUTTI_STREAM_CLAIMS = 9,
+    TUTTI_STREAM_PEERS = 10,
+    TUTTI_STREAM_EXPLORER = 11,
 } tutti_stream;
 
 typedef struct {

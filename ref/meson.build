@@ -9,6 +9,8 @@ sources += files(
   'library/probe.c',
   'library/replay.c',
   'programs/agreement.c',
+  'programs/machine.c',
+  'programs/protocol.c',
   'programs/repeat.c',
   'programs/stages.c',
   'shard/audit.c',

@@ -2,7 +2,7 @@
  * share of the route's links. */
 #pragma once
 
-#include "model/topology.h"
+#include "model/fault.h"
 #include "sim/engine.h"
 
 /* Few enough for what they touch to stay in the nearest cache. */
@@ -18,6 +18,7 @@ typedef struct {
         struct tutti_flow *flow; /* while the solver has it */
     };
     uint32_t hops;
+    bool is_lossy; /* the sender's to set: without a route it is lost at once, and does not wait */
     uint32_t links[TUTTI_ROUTE_LINKS_MAX];
 } tutti_message;
 
@@ -34,3 +35,12 @@ tutti_network *tutti_network_new(tutti_engine *engine, const tutti_topology *top
  * Call it from a timer or a delivery. */
 void tutti_network_send(tutti_network *network, tutti_message *message, uint32_t source,
                         uint32_t destination, uint64_t delay_ps);
+
+/* Told of a message that the network has given up and no longer holds. It may send more. */
+typedef void (*tutti_loss)(void *context, tutti_message *message);
+
+/* Before the first message: makes links follow the faults of links, partitions and slow ranks. A
+ * message that has had no route for `patience_ps` (0 for ever) is given up. The faults must outlive
+ * the network. */
+void tutti_network_suffer(tutti_network *network, const tutti_faults *faults, uint64_t patience_ps,
+                          tutti_loss lose);

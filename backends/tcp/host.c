@@ -125,6 +125,8 @@ static bool run_program(host *self, GError **error)
             return true;
         case TUTTI_ACTION_FAIL:
             return false;
+        default:
+            g_assert_not_reached();
         }
         event.now_ps = (tutti_now_ns() - self->start_ns) * TUTTI_PS_PER_NS;
     }

@@ -1,0 +1,26 @@
+/* A message between programs. Unlike those of a collective, it may be lost, late, repeated,
+ * overtaken or damaged. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <xxhash.h>
+
+#define TUTTI_LETTER_BYTES_MAX (1U << 20)
+
+typedef struct {
+    uint32_t peer; /* the receiver when it is sent, and the sender when it arrives */
+    uint32_t length;
+    const void *bytes; /* aligned to 8 bytes */
+    uint64_t checksum; /* travels with it */
+} tutti_letter;
+
+static inline tutti_letter tutti_letter_of(uint32_t peer, const void *bytes, uint32_t length)
+{
+    return (tutti_letter){peer, length, bytes, XXH3_64bits(bytes, length)};
+}
+
+static inline bool tutti_letter_is_whole(const tutti_letter *letter)
+{
+    return XXH3_64bits(letter->bytes, letter->length) == letter->checksum;
+}

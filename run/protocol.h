@@ -1,0 +1,27 @@
+/* The tasks in which ranks talk in letters: <claim> and <protocol>. */
+#pragma once
+
+#include "ref/programs/protocol.h"
+#include "sim/host.h"
+
+/* Adds one to those that scenarios can name. Call it before any thread starts. */
+void tutti_protocol_register(const tutti_protocol *protocol);
+
+const tutti_protocol *tutti_protocol_find(const char *name, GError **error);
+
+/* The promise that a run breaks if it stalls, or is not done in time once the faults have ended. */
+#define TUTTI_BROKEN_PROGRESS "no progress"
+/* And if a program fails. */
+#define TUTTI_BROKEN_PROGRAM "a rank failed"
+
+typedef struct {
+    tutti_sim_setup sim; /* but for its deadline and respawning; its observer sees the run too */
+    bool stops_at_breach;
+    bool reports; /* the ruling gets a summary and figures */
+} tutti_match;
+
+/* Simulates the protocol before its referee. Only a passed limit is an error: whatever the protocol
+ * does wrong is in the ruling, which the caller clears. */
+bool tutti_protocol_simulate(const tutti_protocol *protocol, const tutti_protocol_setup *setup,
+                             const tutti_match *match, tutti_sim_result *result,
+                             tutti_ruling *ruling, GError **error);
