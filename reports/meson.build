@@ -1,4 +1,5 @@
 sources += files(
+  'account.c',
   'bench.c',
   'gpus.c',
   'conform.c',
