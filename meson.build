@@ -68,8 +68,29 @@ tutti = executable(
   install: true,
 )
 
+# The C API. It exports what include/ declares, and takes from the core only what that needs.
+subdir('api')
+public_headers = include_directories('include')
+api_library = shared_library(
+  'tutti',
+  api_sources,
+  version: meson.project_version(),
+  include_directories: public_headers,
+  dependencies: core,
+  gnu_symbol_visibility: 'hidden',
+  link_args: '-Wl,--exclude-libs,ALL',
+  install: true,
+)
+api = declare_dependency(link_with: api_library, link_args: other_link_args, include_directories: public_headers)
+install_subdir('include/tutti', install_dir: get_option('includedir'))
+import('pkgconfig').generate(
+  name: 'tutti',
+  description: 'Collectives, expert uids and shards for distributed training',
+  libraries: ['-L${libdir}', '-ltutti'],
+)
+
 # It lies beside the command, which looks for it there. Sanitizers cannot see into its kernels.
-products = [tutti]
+products = [tutti, api_library]
 subdir('backends/cuda')
 if have_cuda
   gpu_module = shared_library(

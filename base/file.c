@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define UTF8_MARK "\xef\xbb\xbf"
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 static bool refuse_with_errno(const char *path, GError **error)
@@ -32,17 +34,60 @@ static bool append_all(FILE *file, const char *path, size_t bytes_max, GString *
     return true;
 }
 
+static const char *name_of(const char *path)
+{
+    return path != NULL ? path : TUTTI_STANDARD_INPUT;
+}
+
 GBytes *tutti_file_read(const char *path, size_t bytes_max, GError **error)
 {
-    g_autoptr(FILE) file = fopen(path, "rbe");
-    if (file == NULL) {
+    g_autoptr(FILE) file = path != NULL ? fopen(path, "rbe") : NULL;
+    if (path != NULL && file == NULL) {
         refuse_with_errno(path, error);
         return NULL;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!append_all(file, path, bytes_max, text, error))
+    if (!append_all(file != NULL ? file : stdin, name_of(path), bytes_max, text, error))
         return NULL;
     return g_string_free_to_bytes(g_steal_pointer(&text));
+}
+
+static bool starts_with(GBytes *bytes, const char *mark)
+{
+    return g_bytes_get_size(bytes) >= strlen(mark) &&
+           memcmp(g_bytes_get_data(bytes, NULL), mark, strlen(mark)) == 0;
+}
+
+/* Null for broken UTF-16. */
+static GBytes *decoded(GBytes *bytes)
+{
+    size_t length = 0;
+    const char *data = g_bytes_get_data(bytes, &length);
+    if (starts_with(bytes, UTF8_MARK))
+        return g_bytes_new_from_bytes(bytes, strlen(UTF8_MARK), length - strlen(UTF8_MARK));
+    if (!starts_with(bytes, "\xff\xfe") && !starts_with(bytes, "\xfe\xff"))
+        return g_bytes_ref(bytes);
+    char *text = g_convert(data, (gssize)length, "UTF-8", "UTF-16", NULL, &length, NULL);
+    return text != NULL ? g_bytes_new_take(text, length) : NULL;
+}
+
+static bool check_text(GBytes *text, const char *name, GError **error)
+{
+    if (text == NULL)
+        return tutti_refuse(error, "%s: starts as UTF-16 text, but is broken or cut short", name);
+    size_t length = 0;
+    const char *data = g_bytes_get_data(text, &length);
+    return length == 0 || memchr(data, '\0', length) == NULL ||
+           tutti_refuse(error, "%s: holds zero bytes, so it is not text; save it in UTF-8", name);
+}
+
+GBytes *tutti_file_read_text(const char *path, size_t bytes_max, GError **error)
+{
+    g_autoptr(GBytes) bytes = tutti_file_read(path, bytes_max, error);
+    if (bytes == NULL)
+        return NULL;
+    g_autoptr(GBytes) text = decoded(bytes);
+    return check_text(text, name_of(path), error) ? g_steal_pointer(&text) : NULL;
 }
 
 static bool is_same_file(const struct stat *left, const struct stat *right)

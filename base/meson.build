@@ -3,5 +3,7 @@ sources += files(
   'file.c',
   'memory.c',
   'names.c',
+  'set.c',
+  'twister.c',
   'units.c',
 )

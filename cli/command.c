@@ -199,6 +199,42 @@ GStrv tutti_command_parse(const tutti_command *command, char **arguments, const 
     return NULL;
 }
 
+bool tutti_asks_for_help(const char *argument)
+{
+    return g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, argument);
+}
+
+static const char *last_word_of(const tutti_command *command)
+{
+    const char *space = strrchr(command->name, ' ');
+    return space != NULL ? space + 1 : command->name;
+}
+
+void tutti_commands_print(const tutti_command *const *commands, FILE *stream)
+{
+    for (; *commands != NULL; commands++)
+        if ((*commands)->summary != NULL)
+            fprintf(stream, "  %-9s%s\n", last_word_of(*commands), (*commands)->summary);
+}
+
+int tutti_commands_dispatch(const tutti_command *const *commands, char **arguments, GError **error)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (; *commands != NULL; commands++) {
+        const tutti_command *command = *commands;
+        if (strcmp(last_word_of(command), arguments[0]) == 0) {
+            g_autofree char *name = g_strconcat("tutti ", command->name, NULL);
+            g_set_prgname(name);
+            return command->run(command, arguments, error);
+        }
+        if (command->summary != NULL)
+            g_strv_builder_add(names, last_word_of(command));
+    }
+    g_auto(GStrv) known = g_strv_builder_end(names);
+    tutti_name_unknown("command", arguments[0], (const char *const *)known, error);
+    return TUTTI_ERROR_INPUT;
+}
+
 void tutti_print_json(json_t *value)
 {
     json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));

@@ -7,7 +7,7 @@
 
 typedef struct tutti_command tutti_command;
 struct tutti_command {
-    const char *name;
+    const char *name;     /* all its words, as in "uid check" */
     const char *operands; /* as in the usage line; null for none */
     const char *summary;
     const char *details; /* printed under the flags: formats and examples */
@@ -15,6 +15,12 @@ struct tutti_command {
     /* Returns the exit status, or sets the error, whose code is then the status. */
     int (*run)(const tutti_command *command, char **arguments, GError **error);
 };
+
+bool tutti_asks_for_help(const char *argument);
+
+/* These take a list that ends with a null, and know each command by the last word of its name. */
+void tutti_commands_print(const tutti_command *const *commands, FILE *stream);
+int tutti_commands_dispatch(const tutti_command *const *commands, char **arguments, GError **error);
 
 /* A table of options offered as flags. A list of these ends with null options. */
 typedef struct {

@@ -9,5 +9,6 @@ extern const tutti_command tutti_bench_command;
 extern const tutti_command tutti_prove_command;
 extern const tutti_command tutti_traffic_command;
 extern const tutti_command tutti_topo_command;
+extern const tutti_command tutti_uid_command;
 extern const tutti_command tutti_schema_command;
 extern const tutti_command tutti_rank_command;

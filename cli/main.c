@@ -9,11 +9,17 @@
 #include <string.h>
 
 static const tutti_command *const commands[] = {
-    &tutti_run_command,   &tutti_verify_command,
-    &tutti_bench_command, &tutti_conform_command,
-    &tutti_prove_command, &tutti_traffic_command,
-    &tutti_topo_command,  &tutti_schema_command,
-    &tutti_rank_command,  NULL,
+    &tutti_run_command,
+    &tutti_verify_command,
+    &tutti_bench_command,
+    &tutti_conform_command,
+    &tutti_prove_command,
+    &tutti_traffic_command,
+    &tutti_topo_command,
+    &tutti_uid_command,
+    &tutti_schema_command,
+    &tutti_rank_command,
+    NULL,
 };
 
 static void print_usage(FILE *stream)
@@ -22,29 +28,10 @@ static void print_usage(FILE *stream)
           "Simulates collectives on a virtual cluster, runs them for real, and compares the "
           "bits.\n\n",
           stream);
-    for (const tutti_command *const *command = commands; *command != NULL; command++)
-        if ((*command)->summary != NULL)
-            fprintf(stream, "  %-9s%s\n", (*command)->name, (*command)->summary);
+    tutti_commands_print(commands, stream);
     fputs("\n'tutti COMMAND --help' lists a command's options.\n"
           "Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 3 backend unavailable.\n",
           stream);
-}
-
-static int dispatch(char **arguments, GError **error)
-{
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (const tutti_command *const *command = commands; *command != NULL; command++) {
-        if (strcmp((*command)->name, arguments[0]) == 0) {
-            g_autofree char *name = g_strconcat("tutti ", arguments[0], NULL);
-            g_set_prgname(name);
-            return (*command)->run(*command, arguments, error);
-        }
-        if ((*command)->summary != NULL)
-            g_strv_builder_add(names, (*command)->name);
-    }
-    g_auto(GStrv) known = g_strv_builder_end(names);
-    tutti_name_unknown("command", arguments[0], (const char *const *)known, error);
-    return TUTTI_ERROR_INPUT;
 }
 
 int main(int argc, char **argv)
@@ -60,12 +47,12 @@ int main(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     int status = 0;
-    if (g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, argv[1]))
+    if (tutti_asks_for_help(argv[1]))
         print_usage(stdout);
     else if (strcmp(argv[1], "--version") == 0)
         puts("tutti " TUTTI_VERSION);
     else
-        status = dispatch(argv + 1, &error);
+        status = tutti_commands_dispatch(commands, argv + 1, &error);
 
     if ((fflush(stdout) != 0 || ferror(stdout)) && error == NULL)
         g_set_error(&error, TUTTI_ERROR, TUTTI_ERROR_INPUT, "cannot write the results: %s",

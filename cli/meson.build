@@ -13,4 +13,7 @@ command_sources = files(
   'site.c',
   'topo.c',
   'traffic.c',
+  'uid.c',
+  'uid_check.c',
+  'uid_sample.c',
 )

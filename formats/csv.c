@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define UTF8_MARK "\xef\xbb\xbf"
-
 /* So few that the number is exact as a double too. */
 enum {
     QUICK_DIGITS_MAX = 15
@@ -125,44 +123,18 @@ static bool take_rows(tutti_csv_row *row, tutti_csv_take take, void *context, GE
     return true;
 }
 
-static bool starts_with(GBytes *bytes, const char *mark)
-{
-    return g_bytes_get_size(bytes) >= strlen(mark) &&
-           memcmp(g_bytes_get_data(bytes, NULL), mark, strlen(mark)) == 0;
-}
-
-static GBytes *load_text(const char *path, GError **error)
-{
-    g_autoptr(GBytes) bytes = tutti_file_read(path, TUTTI_CSV_BYTES_MAX, error);
-    if (bytes == NULL || !(starts_with(bytes, "\xff\xfe") || starts_with(bytes, "\xfe\xff")))
-        return g_steal_pointer(&bytes);
-
-    size_t length = 0;
-    char *text = g_convert(g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes), "UTF-8",
-                           "UTF-16", NULL, &length, NULL);
-    if (text == NULL) {
-        (void)tutti_refuse(error, "%s: starts as UTF-16 text, but is broken or cut short", path);
-        return NULL;
-    }
-    return g_bytes_new_take(text, length);
-}
-
 bool tutti_csv_read(const char *path, const tutti_csv_column *columns, tutti_csv_take take,
                     void *context, GError **error)
 {
-    g_autoptr(GBytes) bytes = load_text(path, error);
+    g_autoptr(GBytes) bytes = tutti_file_read_text(path, TUTTI_CSV_BYTES_MAX, error);
     if (bytes == NULL)
         return false;
     size_t length = 0;
     const char *text = g_bytes_get_data(bytes, &length);
     if (length == 0)
         return tutti_refuse(error, "%s: the file is empty", path);
-    if (memchr(text, '\0', length) != NULL)
-        return tutti_refuse(
-            error, "%s: holds zero bytes, so it is not text; save it as CSV in UTF-8", path);
 
-    const size_t skipped = starts_with(bytes, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
-    const tutti_csv_scanner scanner = {text + skipped, text + length, .line = 1};
+    const tutti_csv_scanner scanner = {text, text + length, .line = 1};
     tutti_csv_row row = {path, columns};
     if (!tutti_csv_find_header(scanner, path, columns, &row.header, error))
         return false;

@@ -5,6 +5,7 @@ sources += files(
   'csv_scan.c',
   'injections.c',
   'golden.c',
+  'lines.c',
   'matrix.c',
   'rows.c',
   'safetensors.c',

@@ -18,7 +18,9 @@ sources += files(
   'shard/rows.c',
   'shard/select.c',
   'uid/draw.c',
+  'uid/grammar.c',
   'uid/pattern.c',
+  'uid/sample.c',
 )
 subdir('collectives')
 subdir('prover')

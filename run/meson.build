@@ -17,6 +17,7 @@ sources += files(
   'orders.c',
   'plan.c',
   'rank.c',
+  'sample.c',
   'shards.c',
   'site.c',
   'uids.c',

@@ -90,7 +90,7 @@ START_TEST(reads_utf16)
     g_clear_error(&error);
     write_bytes(bytes + 2, length - 2);
     ck_assert_ptr_null(describe_file(&error));
-    assert_error(error, TUTTI_ERROR_INPUT, "save it as CSV in UTF-8");
+    assert_error(error, TUTTI_ERROR_INPUT, "save it in UTF-8");
 }
 END_TEST
 

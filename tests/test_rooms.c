@@ -6,7 +6,7 @@ static const struct {
     int floor;
 } rooms[] = {
     {"include", 0}, {"base", 1},    {"ref", 2}, {"model", 3},   {"sim", 4}, {"backends", 4},
-    {"reports", 5}, {"formats", 5}, {"run", 6}, {"studies", 7}, {"cli", 8},
+    {"reports", 5}, {"formats", 5}, {"run", 6}, {"studies", 7}, {"cli", 8}, {"api", 8},
 };
 
 /* GLib's one header declares its I/O too, so calls are checked as well as includes. */
@@ -119,6 +119,7 @@ static const struct {
     {"ref/deep/er/a.c", "#include \"sim/engine.h\"\n", "sim/engine.h is not in a lower room"},
     {"backends/a.h", "#include \"sim/engine.h\"\n", "not in a lower room"},
     {"base/a.c", "# include <cli/command.h>\n", "not in a lower room"},
+    {"api/a.c", "#include \"cli/command.h\"\n", "not in a lower room"},
     {"sim/a.c", "#include \"base/../run/plan.h\"\n", "not a path from a room"},
     {"sim/a.c", "#include \"tests/support.h\"\n", "not a path from a room"},
     {"ref/a.c", "#include <stdio.h>\n", "not known to be pure"},

@@ -112,8 +112,7 @@ static void check_generated(const json_t *vector)
 {
     const char *text = json_string_value(json_object_get(vector, "pattern"));
     const json_t *uids = json_object_get(vector, "uids");
-    /* Python reads 1_0 as 10; tutti does not. */
-    bool is_sound = json_is_array(uids) && (text == NULL || strstr(text, "1_0") == NULL);
+    bool is_sound = json_is_array(uids);
     g_autoptr(tutti_uid_pattern) pattern = tutti_uid_pattern_parse(text, NULL);
     for (size_t index = 0; index < json_array_size(uids); index++) {
         const char *uid = json_string_value(json_array_get(uids, index));

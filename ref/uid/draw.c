@@ -6,15 +6,14 @@
 
 #include "base/memory.h"
 #include "base/order.h"
-#include "base/random.h"
 #include "ref/programs/stages.h"
+#include "ref/uid/shuffle.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    FEISTEL_ROUNDS = 8,
     /* The all-gather's input, output and scratch, the sorted copy, qsort's own, and a flag. */
     BYTES_PER_CANDIDATE = 5 * sizeof(uint64_t) + 1,
     FIXED_BYTES = 4096,
@@ -33,29 +32,12 @@ typedef struct {
     uint64_t count;
 } taken_uids;
 
-/* Entry `position` of a seeded permutation of [0, size), without storing it: a Feistel network,
- * applied until it lands in range (Black and Rogaway's cycle walking). */
-static uint64_t shuffled(tutti_random key, uint64_t size, uint64_t position)
-{
-    g_assert(position < size);
-    const uint32_t half_bits = (g_bit_storage(size - 1) + 1) / 2;
-    const uint64_t half_mask = (UINT64_C(1) << half_bits) - 1;
-    do {
-        for (uint64_t round = 0; round < FEISTEL_ROUNDS; round++) {
-            const uint64_t low = position & half_mask;
-            const uint64_t noise = tutti_random_at(key, low * FEISTEL_ROUNDS + round) & half_mask;
-            position = (low << half_bits) | ((position >> half_bits) ^ noise);
-        }
-    } while (position >= size);
-    return position;
-}
-
 /* A rank's own shuffle, or with TUTTI_NOBODY the one that all share. */
 static uint64_t drawn(const draw *self, uint32_t owner, uint64_t size, uint64_t position)
 {
     if (self->pattern->is_default)
         return position;
-    return shuffled(tutti_random_start(self->seed, TUTTI_STREAM_UIDS, owner), size, position);
+    return tutti_shuffled(tutti_random_start(self->seed, TUTTI_STREAM_UIDS, owner), size, position);
 }
 
 static taken_uids sort_distinct(uint64_t *indices, uint64_t count)

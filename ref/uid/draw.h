@@ -4,8 +4,6 @@
 #include "ref/programs/program.h"
 #include "ref/uid/pattern.h"
 
-#define TUTTI_UIDS_MAX (UINT64_C(1) << 32)
-
 /* Refuses a request that is larger than the grid, or than TUTTI_UIDS_MAX over all ranks. The
  * functions below take only a request that has passed. */
 bool tutti_uid_draw_check(const tutti_uid_pattern *pattern, uint64_t per_rank, uint32_t ranks,

@@ -1,0 +1,4 @@
+api_sources = files(
+  'base.c',
+  'uid.c',
+)

@@ -1,0 +1,105 @@
+#include "api/api.h"
+#include "base/memory.h"
+#include "ref/uid/grammar.h"
+#include "run/sample.h"
+
+tutti_status tutti_uid_check(const char *text, tutti_error *error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (tutti_api_require(text, &cause))
+        tutti_uid_check_text(text, &cause);
+    return tutti_api_return(cause, error);
+}
+
+tutti_status tutti_uid_check_prefix(const char *text, tutti_error *error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (tutti_api_require(text, &cause))
+        tutti_uid_check_prefix_text(text, &cause);
+    return tutti_api_return(cause, error);
+}
+
+tutti_status tutti_uid_split(const char *text, tutti_uid_parts *parts, tutti_error *error)
+{
+    g_autoptr(GError) cause = NULL;
+    tutti_uid_cut cut;
+    if (tutti_api_require(text, &cause) && tutti_api_require(parts, &cause) &&
+        tutti_uid_cut_text(text, &cut, &cause))
+        *parts = (tutti_uid_parts){cut.prefix_bytes, text + cut.prefix_bytes, cut.coordinate_bytes};
+    return tutti_api_return(cause, error);
+}
+
+char **tutti_api_uids_new(size_t count, size_t text_bytes, tutti_uids *uids, GError **error)
+{
+    char **texts = tutti_buffer_new(count * sizeof *texts + text_bytes, error);
+    *uids = (tutti_uids){texts != NULL ? count : 0, (const char *const *)texts};
+    return texts;
+}
+
+void tutti_uids_clear(tutti_uids *uids)
+{
+    if (uids == NULL)
+        return;
+    g_free((void *)uids->texts);
+    *uids = (tutti_uids){0};
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_uids, tutti_uids_clear)
+
+static bool spell(const tutti_uid_pattern *pattern, tutti_uid_places places, tutti_uids *uids,
+                  GError **error)
+{
+    char **texts =
+        tutti_api_uids_new(places.count, places.count * (pattern->bytes_max + 1), uids, error);
+    if (texts == NULL)
+        return false;
+    char *end = (char *)&texts[places.count];
+    for (uint64_t index = 0; index < places.count; index++) {
+        texts[index] = end;
+        end = tutti_uid_pattern_write(pattern, &places.places[index * pattern->words], end);
+        *end++ = '\0';
+    }
+    return true;
+}
+
+typedef struct {
+    const tutti_uid_sample_options *options;
+    const tutti_uid_pattern *pattern;
+} inquiry;
+
+static bool ask_caller(const tutti_uid_round *round, void *context, GError **error)
+{
+    const inquiry *self = context;
+    g_auto(tutti_uids) asked = {0};
+    return spell(self->pattern, round->candidates, &asked, error) &&
+           (self->options->lookup(asked.texts, asked.count, round->taken, self->options->context) ||
+            tutti_fail(error, TUTTI_ERROR_FAILED, "the lookup of taken uids failed"));
+}
+
+static bool sample(const tutti_uid_sample_options *options, tutti_uids *uids, GError **error)
+{
+    g_autoptr(tutti_uid_pattern) pattern = tutti_uid_pattern_parse_any(options->pattern, error);
+    if (pattern == NULL)
+        return false;
+    const tutti_uid_request request = {pattern, options->count,
+                                       options->seed != NULL ? *options->seed : tutti_fresh_seed(),
+                                       options->attempts};
+    g_autoptr(tutti_uid_sampler) sampler = tutti_sample(
+        &request, sizeof(char *) + pattern->bytes_max + 1,
+        options->lookup != NULL ? ask_caller : NULL, &(inquiry){options, pattern}, error);
+    if (sampler == NULL || !spell(pattern, tutti_uid_sampler_found(sampler), uids, error))
+        return false;
+    uids->grid_is_full = tutti_uid_sampler_is_full(sampler);
+    return tutti_uid_sampler_check(sampler, error);
+}
+
+tutti_status tutti_uid_sample(const tutti_uid_sample_options *options, tutti_uids *uids,
+                              tutti_error *error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (tutti_api_require(uids, &cause)) {
+        *uids = (tutti_uids){0};
+        if (tutti_api_require(options, &cause))
+            sample(options, uids, &cause);
+    }
+    return tutti_api_return(cause, error);
+}
