@@ -6,13 +6,11 @@
 #include <string.h>
 
 static const tutti_element *const children[] = {
-    &tutti_vary_element,
-    &tutti_topology_element,
-    &tutti_collective_element,
-    &tutti_uids_element,
-    &tutti_shards_element,
-    &tutti_expect_element,
-    NULL,
+    &tutti_vary_element,       &tutti_topology_element,
+    &tutti_collective_element, &tutti_uids_element,
+    &tutti_shards_element,     &tutti_claim_element,
+    &tutti_protocol_element,   &tutti_fault_element,
+    &tutti_expect_element,     NULL,
 };
 
 const tutti_element tutti_scenario_element = {"scenario", "Tasks that every rank runs in turn",
@@ -66,6 +64,27 @@ static bool read_golden(const xmlNode *node, tutti_task *task, GError **error)
     return true;
 }
 
+static bool read_fault(const xmlNode *node, GArray *faults, GError **error)
+{
+    tutti_fault read = tutti_fault_new(TUTTI_FAULT_UNNAMED);
+    read.location = location_of(node);
+    if (faults->len == TUTTI_FAULTS_MAX)
+        return tutti_xml_refuse(node, error, "more than the limit of %u faults", TUTTI_FAULTS_MAX);
+    if (!tutti_xml_read(node, &tutti_fault_element, &read, error))
+        return false;
+    g_array_append_val(faults, read);
+    return true;
+}
+
+static bool read_task_child(const xmlNode *node, tutti_task *task, GError **error)
+{
+    if (tutti_xml_is(node, &tutti_golden_element))
+        return read_golden(node, task, error);
+    if (tutti_xml_is(node, &tutti_fault_element))
+        return read_fault(node, task->faults, error);
+    return read_expectation(node, &tutti_task_expect_element, task->expectations, error);
+}
+
 static bool read_task(xmlNode *node, tutti_task_kind kind, const char *folder,
                       tutti_scenario *scenario, GError **error)
 {
@@ -74,20 +93,16 @@ static bool read_task(xmlNode *node, tutti_task_kind kind, const char *folder,
     tutti_task *task = tutti_scenario_task(scenario, scenario->tasks->len - 1);
     task->location = location_of(node);
     task->expectations = g_array_new(FALSE, FALSE, sizeof(tutti_expectation));
+    task->faults = g_array_new(FALSE, FALSE, sizeof(tutti_fault));
     if (!tutti_xml_read(node, tutti_task_elements[kind], task, error))
         return false;
     task->counts_path = interned_path(folder, task->counts_path);
     task->input_folder = interned_path(folder, task->input_folder);
     task->rows_path = interned_path(folder, task->rows_path);
 
-    for (xmlNode *child = xmlFirstElementChild(node); child; child = xmlNextElementSibling(child)) {
-        const bool is_read =
-            tutti_xml_is(child, &tutti_golden_element)
-                ? read_golden(child, task, error)
-                : read_expectation(child, &tutti_task_expect_element, task->expectations, error);
-        if (!is_read)
+    for (xmlNode *child = xmlFirstElementChild(node); child; child = xmlNextElementSibling(child))
+        if (!read_task_child(child, task, error))
             return false;
-    }
     return true;
 }
 
@@ -98,6 +113,8 @@ static bool read_child(xmlNode *node, const char *folder, tutti_scenario *scenar
             return read_task(node, kind, folder, scenario, error);
     if (tutti_xml_is(node, &tutti_expect_element))
         return read_expectation(node, &tutti_expect_element, scenario->expectations, error);
+    if (tutti_xml_is(node, &tutti_fault_element))
+        return read_fault(node, scenario->faults, error);
     if (!tutti_xml_is(node, &tutti_topology_element))
         return true;
     if (scenario->topology != NULL)
@@ -150,7 +167,8 @@ static bool read_root(xmlNode *root, tutti_scenario *scenario, GError **error)
         if (!read_child(child, folder, scenario, error))
             return false;
     return scenario->tasks->len > 0 ||
-           tutti_xml_refuse(root, error, "expected at least one <collective>, <uids> or <shards>");
+           tutti_xml_refuse(root, error,
+                            "expected at least one <collective>, <uids>, <claim> or <shards>");
 }
 
 tutti_scenario *tutti_scenario_read(xmlDoc *document, const char *case_label, GError **error)
@@ -201,4 +219,12 @@ xmlNode *tutti_scenario_write_task(xmlDoc *document, const tutti_task *task)
     written.rows_path = absolute(task->rows_path);
     return xmlAddChild(xmlDocGetRootElement(document),
                        tutti_xml_write(tutti_task_elements[task->kind], &written));
+}
+
+xmlNode *tutti_scenario_write_fault(xmlNode *parent, const tutti_fault *fault,
+                                    const tutti_topology *topology)
+{
+    tutti_fault named = *fault;
+    tutti_fault_name(&named, topology);
+    return xmlAddChild(parent, tutti_xml_write(&tutti_fault_element, &named));
 }

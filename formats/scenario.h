@@ -25,3 +25,7 @@ xmlDoc *tutti_scenario_write(const tutti_scenario *scenario, const char *topolog
 
 /* Adds a task to such a document. Its paths are made absolute. */
 xmlNode *tutti_scenario_write_task(xmlDoc *document, const tutti_task *task);
+
+/* Adds a resolved fault to such a task, or to the root. */
+xmlNode *tutti_scenario_write_fault(xmlNode *parent, const tutti_fault *fault,
+                                    const tutti_topology *topology);

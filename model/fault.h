@@ -8,6 +8,7 @@
 #define TUTTI_FAULTS_MAX 4096U
 #define TUTTI_SIDE_RANGES_MAX 16U
 #define TUTTI_FLAPS_MAX 1000000U
+#define TUTTI_SHARE_MIN 1e-6
 
 typedef enum {
     TUTTI_FAULT_UNNAMED,   /* until it is resolved */
@@ -83,6 +84,27 @@ static inline bool tutti_fault_is_on(const tutti_fault *fault, uint64_t now_ps)
 {
     return fault->at_ps <= now_ps && now_ps < tutti_fault_end_ps(fault);
 }
+
+static inline bool tutti_fault_is_of_process(const tutti_fault *fault)
+{
+    return fault->kind >= TUTTI_FAULT_CRASH && fault->kind <= TUTTI_FAULT_PAUSE;
+}
+
+static inline bool tutti_fault_is_of_messages(const tutti_fault *fault)
+{
+    return fault->kind >= TUTTI_FAULT_DROP && fault->kind <= TUTTI_FAULT_CORRUPT;
+}
+
+static inline bool tutti_fault_loses_messages(const tutti_fault *fault)
+{
+    return (fault->kind >= TUTTI_FAULT_CUT && fault->kind <= TUTTI_FAULT_PARTITION) ||
+           fault->kind == TUTTI_FAULT_DROP || fault->kind == TUTTI_FAULT_CORRUPT;
+}
+
+/* Whether a fault of links names this one. A host stands for its GPUs and NICs too; named alone, it
+ * stands for the links that leave it. */
+bool tutti_fault_covers(const tutti_fault *fault, const tutti_topology *topology,
+                        const tutti_link *link);
 
 /* Whether a partition puts the two ranks on different sides. */
 bool tutti_fault_parts(const tutti_fault *fault, uint32_t rank, uint32_t other);

@@ -7,11 +7,12 @@ void tutti_outcome_clear(tutti_outcome *outcome)
     g_free(outcome->by_rank);
     g_free(outcome->first_wrong);
     g_free(outcome->summary);
+    g_free(outcome->breakdown);
 }
 
 double tutti_outcome_algbw(const tutti_outcome *outcome)
 {
-    if (outcome->time_ps == 0)
+    if (outcome->time_ps == 0 || outcome->breakdown != NULL)
         return 0;
     return (double)outcome->bytes * (double)TUTTI_PS_PER_S / (double)outcome->time_ps;
 }

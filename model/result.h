@@ -1,8 +1,10 @@
 /* What runs yield. */
 #pragma once
 
+#include "model/breakdown.h"
 #include "model/scenario.h"
 #include "model/station.h"
+#include "ref/programs/protocol.h"
 
 #include <inttypes.h>
 
@@ -14,6 +16,7 @@ typedef struct {
     uint64_t digest;
     /* Of a collective with data: how many elements are wrong, and the first. */
     uint64_t wrong, first_wrong, expected_bits, actual_bits;
+    tutti_end end;
 } tutti_rank_outcome;
 
 /* One task, in one placement, on one backend. */
@@ -32,15 +35,18 @@ typedef struct {
 
     bool has_data;
     uint64_t digest, wrong;
-    char *first_wrong;      /* null if nothing is wrong */
-    char *summary;          /* what uids and shards came to */
+    char *first_wrong;                       /* null if nothing is wrong */
+    char *summary;                           /* what a task that is no collective came to */
+    tutti_figure figures[TUTTI_FIGURES_MAX]; /* of a protocol */
+    char *breakdown;        /* how faults that justify it kept the task from its end; or null */
     bool matches_simulator; /* compared with it bit for bit, and equal */
     const char *against;    /* the folder of another program's dumps, if these were judged */
 } tutti_outcome;
 
 void tutti_outcome_clear(tutti_outcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_outcome, tutti_outcome_clear)
 
-/* In bytes a second; 0 if it took no time. */
+/* In bytes a second; 0 if it took no time or broke down. */
 double tutti_outcome_algbw(const tutti_outcome *outcome);
 double tutti_outcome_busbw(const tutti_outcome *outcome);
 

@@ -12,6 +12,7 @@ tutti_task tutti_task_new(tutti_task_kind kind)
 static void task_clear(void *task)
 {
     g_clear_pointer(&((tutti_task *)task)->expectations, g_array_unref);
+    g_clear_pointer(&((tutti_task *)task)->faults, g_array_unref);
 }
 
 tutti_scenario *tutti_scenario_new(void)
@@ -21,6 +22,7 @@ tutti_scenario *tutti_scenario_new(void)
     scenario->tasks = g_array_new(FALSE, FALSE, sizeof(tutti_task));
     g_array_set_clear_func(scenario->tasks, task_clear);
     scenario->expectations = g_array_new(FALSE, FALSE, sizeof(tutti_expectation));
+    scenario->faults = g_array_new(FALSE, FALSE, sizeof(tutti_fault));
     return scenario;
 }
 
@@ -29,6 +31,7 @@ void tutti_scenario_free(tutti_scenario *scenario)
     g_clear_pointer(&scenario->topology, tutti_topology_free);
     g_array_unref(scenario->tasks);
     g_array_unref(scenario->expectations);
+    g_array_unref(scenario->faults);
     g_free(scenario);
 }
 

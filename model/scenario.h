@@ -1,11 +1,11 @@
 /* A scenario as plain data: tasks that every rank runs in turn, and what is expected of them. */
 #pragma once
 
-#include "model/option.h"
-#include "model/topology.h"
+#include "model/fault.h"
 #include "ref/arithmetic/reduce.h"
 #include "ref/collectives/shape.h"
 #include "ref/shard/select.h"
+#include "ref/uid/claim.h"
 
 #define TUTTI_SCENARIO_FORMAT 1
 #define TUTTI_DEFAULT_RANKS 2U
@@ -72,6 +72,8 @@ typedef enum {
     TUTTI_TASK_COLLECTIVE,
     TUTTI_TASK_UIDS,
     TUTTI_TASK_SHARDS,
+    TUTTI_TASK_CLAIM,
+    TUTTI_TASK_PROTOCOL,
     TUTTI_TASK_KIND_COUNT,
 } tutti_task_kind;
 
@@ -80,6 +82,7 @@ typedef struct {
     const char *name;
     const char *location; /* null unless it came from a file */
     GArray *expectations; /* tutti_expectation, the scenario's to free; may be null */
+    GArray *faults;       /* tutti_fault, likewise; not yet resolved */
     tutti_golden golden;  /* its location is null if there is none */
 
     /* <collective> */
@@ -98,9 +101,11 @@ typedef struct {
     const char *not_tried;  /* set by a plan: what `auto` found too costly to simulate, or null */
     const char *order_note; /* set by a run: how NCCL's own fold order was dealt with, or null */
 
-    /* <uids> */
+    /* <uids>, <claim> and <protocol> */
     const char *pattern;
     uint64_t per_rank;
+    const char *protocol;
+    tutti_claim_settings claim;
 
     /* <shards> */
     uint64_t rows;
@@ -108,11 +113,19 @@ typedef struct {
     tutti_selection selection;
 } tutti_task;
 
+/* What a breakdown that the faults justify means for the verdict. */
+typedef enum {
+    TUTTI_ERRORS_FAIL,
+    TUTTI_ERRORS_ALLOWED,
+} tutti_errors;
+
 /* One case of a scenario file. */
 typedef struct {
     const char *name;
     const char *path, *case_label; /* null without a file, or without a matrix */
     uint64_t format, seed, ranks, timeout_ps;
+    uint64_t order; /* TUTTI_UNSET for the seed */
+    tutti_errors errors;
     const char *inject;
     bool is_sim_only;
     uint64_t memory_bytes;       /* available when it was settled, before any task took some */
@@ -120,6 +133,7 @@ typedef struct {
     tutti_topology *topology;    /* null for the default */
     GArray *tasks;               /* tutti_task */
     GArray *expectations;        /* tutti_expectation */
+    GArray *faults;              /* tutti_fault, for every task; not yet resolved */
 } tutti_scenario;
 
 /* One axis of a parameter matrix. */
@@ -131,6 +145,7 @@ typedef struct {
 extern const tutti_option tutti_scenario_options[];
 extern const tutti_option tutti_collective_options[];
 extern const tutti_element tutti_collective_element, tutti_uids_element, tutti_shards_element;
+extern const tutti_element tutti_claim_element, tutti_protocol_element;
 extern const tutti_element *const tutti_task_elements[TUTTI_TASK_KIND_COUNT + 1];
 extern const tutti_element tutti_expect_element, tutti_task_expect_element;
 extern const tutti_element tutti_golden_element, tutti_vary_element;
@@ -144,6 +159,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_scenario, tutti_scenario_free)
 static inline tutti_task *tutti_scenario_task(const tutti_scenario *scenario, uint32_t index)
 {
     return &g_array_index(scenario->tasks, tutti_task, index);
+}
+
+/* The seed of the order of simultaneous events, and of the faults' chances. */
+static inline uint64_t tutti_scenario_order(const tutti_scenario *scenario)
+{
+    return scenario->order == TUTTI_UNSET ? scenario->seed : scenario->order;
 }
 
 static inline bool tutti_task_is_sized_by_files(const tutti_task *task)

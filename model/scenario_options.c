@@ -35,6 +35,12 @@ const tutti_choice tutti_values_names[] = {
     {NULL, 0},
 };
 
+static const tutti_choice errors_names[] = {
+    {"fail", TUTTI_ERRORS_FAIL},
+    {"allowed", TUTTI_ERRORS_ALLOWED},
+    {NULL, 0},
+};
+
 #define SCENARIO(field) offsetof(tutti_scenario, field)
 const tutti_option tutti_scenario_options[] = {
     {"name", TUTTI_OPTION_TEXT, SCENARIO(name), "Shown in reports; without one, the file's name"},
@@ -44,8 +50,13 @@ const tutti_option tutti_scenario_options[] = {
      "How many ranks; by default every GPU or host of the topology, or else 2", NULL, 1,
      TUTTI_RANKS_MAX},
     {"seed", TUTTI_OPTION_NUMBER, SCENARIO(seed), "The source of all data and randomness", "0"},
-    {"timeout", TUTTI_OPTION_TIME, SCENARIO(timeout_ps),
-     "How long a real rank may make no progress", "30s", 1e11, TUTTI_TIME_PS_MAX},
+    {"order", TUTTI_OPTION_NUMBER, SCENARIO(order),
+     "In place of the seed, for the order of simultaneous events and the faults' chances"},
+    {"errors", TUTTI_OPTION_CHOICE, SCENARIO(errors),
+     "Whether a task that its faults break down fails the scenario; wrong bits always do", "fail",
+     .choices = errors_names},
+    {"timeout", TUTTI_OPTION_TIME, SCENARIO(timeout_ps), "How long a rank may make no progress",
+     "30s", 1e11, TUTTI_TIME_PS_MAX},
     {"inject", TUTTI_OPTION_TEXT, SCENARIO(inject),
      "Faults to test the checks with, joined by ';': corrupt: or slow: with rank=R, link=R-R or "
      "groups=G-G; flip:, count:, kill: or stop: with rank=R",
@@ -184,11 +195,27 @@ const tutti_option tutti_collective_options[] = {
     {NULL},
 };
 
+#define PATTERN_OPTION \
+    {"pattern", TUTTI_OPTION_TEXT, TASK(pattern), \
+     "Such as ffn.[0:32].[0:256]; without one, expert.0, expert.1 and so on"}
+
 static const tutti_option uids_options[] = {
     TASK_NAME_OPTION,
-    {"pattern", TUTTI_OPTION_TEXT, TASK(pattern),
-     "Such as ffn.[0:32].[0:256]; without one, expert.0, expert.1 and so on"},
+    PATTERN_OPTION,
     {"per-rank", TUTTI_OPTION_NUMBER, TASK(per_rank), "How many uids each rank draws", "1"},
+    {NULL},
+};
+
+/* A <protocol> has these too, so that a machine of its own can stand in for a way to claim. */
+static const tutti_option protocol_options[] = {
+    TASK_NAME_OPTION,
+    {"method", TUTTI_OPTION_TEXT, TASK(protocol), "lease or check-then-declare", "lease",
+     .alias = "machine"},
+    PATTERN_OPTION,
+    {"per-rank", TUTTI_OPTION_NUMBER, TASK(per_rank), "How many uids each rank claims", "1",
+     .alias = "count"},
+    {"ttl", TUTTI_OPTION_TIME, TASK(claim.ttl_ps), "How long a claim lasts unless it is renewed",
+     "10s", 1e9, 86400e12},
     {NULL},
 };
 
@@ -206,8 +233,8 @@ static const tutti_option shards_options[] = {
     {NULL},
 };
 
-static const tutti_element *const task_children[] = {&tutti_task_expect_element,
-                                                     &tutti_golden_element, NULL};
+static const tutti_element *const task_children[] = {
+    &tutti_task_expect_element, &tutti_golden_element, &tutti_fault_element, NULL};
 
 const tutti_element tutti_collective_element = {"collective", "Runs a collective",
                                                 tutti_collective_options, task_children};
@@ -217,8 +244,13 @@ const tutti_element tutti_shards_element = {"shards",
                                             "Ranks pick the best rows and deal them out as shards",
                                             shards_options, task_children};
 
+const tutti_element tutti_claim_element = {"claim", "Ranks claim uids, each on its own",
+                                           protocol_options, task_children};
+const tutti_element tutti_protocol_element = {"protocol", "Ranks run a machine that was registered",
+                                              protocol_options, task_children};
+
 const tutti_element *const tutti_task_elements[TUTTI_TASK_KIND_COUNT + 1] = {
-    [TUTTI_TASK_COLLECTIVE] = &tutti_collective_element,
-    [TUTTI_TASK_UIDS] = &tutti_uids_element,
-    [TUTTI_TASK_SHARDS] = &tutti_shards_element,
+    [TUTTI_TASK_COLLECTIVE] = &tutti_collective_element, [TUTTI_TASK_UIDS] = &tutti_uids_element,
+    [TUTTI_TASK_SHARDS] = &tutti_shards_element,         [TUTTI_TASK_CLAIM] = &tutti_claim_element,
+    [TUTTI_TASK_PROTOCOL] = &tutti_protocol_element,
 };

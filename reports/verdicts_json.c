@@ -76,6 +76,13 @@ json_t *tutti_outcome_json(const tutti_outcome *outcome)
         json_object_set_new(object, "digest", tutti_digest_json(outcome->digest));
     }
     set_text(object, "summary", outcome->summary);
+    set_text(object, "breakdown", outcome->breakdown);
+    for (size_t index = 0; index < TUTTI_FIGURES_MAX && outcome->figures[index].name; index++) {
+        const double value = outcome->figures[index].value;
+        const bool is_count = value >= 0 && value < 0x1p53 && value == (double)(int64_t)value;
+        json_object_set_new(object, outcome->figures[index].name,
+                            is_count ? json_integer((json_int_t)value) : json_real(value));
+    }
     return object;
 }
 
@@ -85,7 +92,9 @@ static json_t *ranks_json(const tutti_outcome *outcome)
     for (uint32_t rank = 0; rank < outcome->ranks; rank++) {
         const tutti_rank_outcome *own = &outcome->by_rank[rank];
         json_t *object = json_object();
-        if (outcome->has_data)
+        if (own->end != TUTTI_END_FINISHED)
+            set_text(object, "end", own->end == TUTTI_END_CRASHED ? "crashed" : "error");
+        else if (outcome->has_data)
             json_object_set_new(object, "digest", tutti_digest_json(own->digest));
         if (outcome->task.kind == TUTTI_TASK_COLLECTIVE && outcome->against == NULL) {
             set_number(object, "steps", own->steps);

@@ -31,7 +31,8 @@ static void append_task(GString *text, const tutti_outcome *outcome)
     const tutti_task *task = &outcome->task;
     g_string_append_printf(text, "  %s: ", tutti_task_title(task));
     if (task->kind != TUTTI_TASK_COLLECTIVE) {
-        g_string_append_printf(text, "%s\n", outcome->summary);
+        g_string_append_printf(text, "%s\n",
+                               outcome->summary == NULL ? "unfinished" : outcome->summary);
         return;
     }
     if (task->name != NULL)
@@ -52,7 +53,10 @@ static void append_ranks(GString *text, const tutti_outcome *outcome)
     for (uint32_t rank = 0; rank < outcome->ranks; rank++) {
         const tutti_rank_outcome *own = &outcome->by_rank[rank];
         g_string_append_printf(text, "      rank %-4u", rank);
-        if (outcome->has_data)
+        if (own->end != TUTTI_END_FINISHED)
+            g_string_append_printf(text, "  %-16s",
+                                   own->end == TUTTI_END_CRASHED ? "crashed" : "error");
+        else if (outcome->has_data)
             g_string_append_printf(text, "  " TUTTI_DIGEST_FORMAT, own->digest);
         if (outcome->task.kind == TUTTI_TASK_COLLECTIVE && outcome->against == NULL)
             g_string_append_printf(
@@ -80,6 +84,10 @@ static void append_outcome(GString *text, const tutti_outcome *outcome)
     g_autofree char *time = tutti_describe_time(outcome->time_ps);
     g_string_append_printf(text, "    %-4s %9s",
                            tutti_choice_name(tutti_backend_names, outcome->backend), time);
+    if (outcome->breakdown != NULL) {
+        g_string_append_printf(text, "  %s\n", outcome->breakdown);
+        return;
+    }
     if (outcome->bytes > 0)
         g_string_append_printf(text, "  busbw %7.2f GB/s", tutti_outcome_busbw(outcome) / 1e9);
     if (outcome->has_data)

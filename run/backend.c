@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "run/difference.h"
 #include "run/library.h"
+#include "run/survivors.h"
 #include "run/task.h"
 
 #include <errno.h>
@@ -77,6 +78,10 @@ static bool run_settled(tutti_backend *backend, const tutti_plan *plan, const ch
     for (uint32_t rank = 0; rank < plan->ranks; rank++)
         outcome->time_ps = MAX(outcome->time_ps, outcome->by_rank[rank].time_ps);
     const tutti_task_type *type = tutti_task_type_of(plan);
+    if (outcome->breakdown != NULL && plan->protocol == NULL) {
+        tutti_remove_stale_dumps(dump_folder, 0, type->dump_extension);
+        return tutti_inspect_survivors(plan, backend, outcome, error);
+    }
     if (plan->has_data && !type->inspect(plan, backend, dump_folder, outcome, error))
         return false;
     tutti_remove_stale_dumps(dump_folder, plan->ranks, type->dump_extension);

@@ -1,6 +1,6 @@
 #include "run/backend.h"
 #include "run/cast.h"
-#include "sim/host.h"
+#include "run/protocol_task.h"
 
 #include <string.h>
 
@@ -20,14 +20,68 @@ static bool host(void *backend, tutti_program *const *programs, uint64_t *time_p
     return ended;
 }
 
+/* Faults and observers are for the task itself. */
+static bool host_agreement(void *backend, tutti_program *const *programs, uint64_t *time_ps,
+                           GError **error)
+{
+    const simulator *self = backend;
+    tutti_sim_result result = {0};
+    const bool ended = tutti_sim_run(&(tutti_sim_setup){self->setup.topology, self->setup.seed},
+                                     programs, self->cast.count, &result, error);
+    *time_ps = result.time_ps;
+    return ended;
+}
+
+static bool play_protocol(simulator *self, const tutti_plan *plan, tutti_outcome *outcome,
+                          GError **error)
+{
+    g_auto(tutti_logbook) logbook = tutti_logbook_start(plan->ranks, plan->observer);
+    tutti_match match = {self->setup, .reports = true};
+    match.sim.observer = &logbook.observer;
+    g_auto(tutti_ruling) ruling = {0};
+    tutti_cast_renew(&self->cast);
+    if (!tutti_protocol_simulate(plan->protocol, &plan->protocol_setup, &match, &self->result,
+                                 &ruling, error))
+        return false;
+    tutti_outcome_take_ruling(outcome, plan, &ruling);
+    for (uint32_t rank = 0; rank < plan->ranks; rank++) {
+        self->cast.outcomes[rank].time_ps = self->result.time_ps;
+        self->cast.outcomes[rank].end = self->setup.ends[rank];
+        self->cast.outputs[rank] = tutti_logbook_take(&logbook, rank);
+    }
+    return true;
+}
+
+static bool note_breakdown(simulator *self, tutti_outcome *outcome, GError **error)
+{
+    const tutti_breakdown *breakdown = &self->result.breakdown;
+    if (breakdown->kind == TUTTI_BREAKDOWN_NONE)
+        return true;
+    outcome->breakdown = tutti_breakdown_describe(breakdown, self->setup.timeout_ps);
+    for (uint32_t rank = 0; rank < self->cast.count; rank++)
+        if (self->setup.ends[rank] != TUTTI_END_FINISHED)
+            self->cast.outcomes[rank].time_ps = breakdown->at_ps;
+    return tutti_breakdown_is_justified(breakdown, &self->setup.faults, self->setup.timeout_ps) ||
+           tutti_fail(error, TUTTI_ERROR_FAILED, "%s, which no fault explains", outcome->breakdown);
+}
+
+static bool is_rehearsed(const tutti_plan *plan)
+{
+    return plan->rehearsal.by_rank != NULL && !plan->has_data && !plan->shape.in_place &&
+           plan->injections.count == 0 && plan->faults.count == 0 && plan->observer == NULL;
+}
+
 static bool perform(tutti_backend *backend, const tutti_plan *plan, tutti_outcome *outcome,
                     GError **error)
 {
     simulator *self = (simulator *)backend;
     tutti_rehearsal done = plan->rehearsal;
-    if (done.by_rank == NULL || plan->has_data || plan->shape.in_place ||
-        plan->injections.count > 0) {
-        if (!tutti_cast_perform(&self->cast, plan, error))
+    if (!is_rehearsed(plan)) {
+        self->setup.faults = plan->faults;
+        self->setup.observer = plan->observer;
+        const bool has_run = plan->protocol != NULL ? play_protocol(self, plan, outcome, error)
+                                                    : tutti_cast_perform(&self->cast, plan, error);
+        if (!has_run || !note_breakdown(self, outcome, error))
             return false;
         done = (tutti_rehearsal){self->result, self->cast.outcomes};
     }
@@ -52,16 +106,23 @@ static bool describe(tutti_backend *backend, tutti_station *by_rank, G_GNUC_UNUS
 static void simulator_free(tutti_backend *backend)
 {
     tutti_cast_clear(&((simulator *)backend)->cast);
+    g_free(((simulator *)backend)->setup.ends);
     g_free(backend);
 }
 
 tutti_backend *tutti_sim_backend_open(const tutti_scenario *scenario)
 {
     simulator *self = g_new(simulator, 1);
+    tutti_end *ends = g_new0(tutti_end, scenario->ranks);
     *self = (simulator){
         .backend = {TUTTI_BACKEND_SIM, perform, output, describe, simulator_free},
-        .setup = {scenario->topology, scenario->seed},
-        .cast = {.count = (uint32_t)scenario->ranks, .host = host, .backend = self},
+        .setup = {scenario->topology, tutti_scenario_order(scenario),
+                  .timeout_ps = scenario->timeout_ps, .ends = ends},
+        .cast = {.count = (uint32_t)scenario->ranks,
+                 .host = host,
+                 .host_agreement = host_agreement,
+                 .backend = self,
+                 .ends = ends},
     };
     return &self->backend;
 }

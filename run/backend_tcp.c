@@ -17,6 +17,7 @@ static GBytes *text_of(const tutti_plan *plan, GError **error)
     const tutti_scenario scenario = {
         .format = TUTTI_SCENARIO_FORMAT,
         .seed = plan->scenario->seed,
+        .order = plan->scenario->order,
         .ranks = plan->ranks,
         .timeout_ps = plan->scenario->timeout_ps,
         .inject = plan->scenario->inject,

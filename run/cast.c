@@ -10,16 +10,29 @@ void tutti_cast_clear(tutti_cast *cast)
     g_clear_pointer(&cast->outcomes, g_free);
 }
 
-bool tutti_cast_perform(tutti_cast *cast, const tutti_plan *plan, GError **error)
+void tutti_cast_renew(tutti_cast *cast)
 {
     tutti_cast_clear(cast);
     cast->outcomes = g_new0(tutti_rank_outcome, cast->count);
     cast->outputs = g_new0(GBytes *, cast->count);
+}
+
+static tutti_end end_of(const tutti_cast *cast, uint32_t index)
+{
+    return cast->ends == NULL ? TUTTI_END_FINISHED : cast->ends[index];
+}
+
+bool tutti_cast_perform(tutti_cast *cast, const tutti_plan *plan, GError **error)
+{
+    tutti_cast_renew(cast);
     const tutti_task_type *type = tutti_task_type_of(plan);
     if (!type->perform(plan, cast, error))
         return false;
     for (uint32_t index = 0; !plan->probes && index < cast->count; index++) {
         const uint32_t rank = cast->first_rank + index;
+        cast->outcomes[index].end = end_of(cast, index);
+        if (end_of(cast, index) != TUTTI_END_FINISHED)
+            continue;
         if (!tutti_injections_flip_output(&plan->injections, rank, cast->outputs[index],
                                           tutti_type_bytes(plan->reduction.type), error))
             return false;
@@ -60,7 +73,8 @@ bool tutti_cast_run(tutti_cast *cast, GPtrArray *programs,
         return false;
     for (uint32_t index = 0; index < cast->count; index++) {
         cast->outcomes[index].time_ps = time_ps;
-        cast->outputs[index] = output_of(programs->pdata[index]);
+        if (end_of(cast, index) == TUTTI_END_FINISHED)
+            cast->outputs[index] = output_of(programs->pdata[index]);
     }
     return true;
 }

@@ -16,6 +16,7 @@ struct tutti_cast {
     tutti_host *host;
     tutti_host *host_agreement; /* null for the same */
     void *backend;
+    const tutti_end *ends; /* how the host's last programs ended; null if they all finished */
 
     /* What tutti_cast_perform leaves, for each of these ranks. */
     tutti_rank_outcome *outcomes;
@@ -25,6 +26,9 @@ struct tutti_cast {
 /* Drops the last performance's results first, so that two never share the memory. */
 bool tutti_cast_perform(tutti_cast *cast, const tutti_plan *plan, GError **error);
 void tutti_cast_clear(tutti_cast *cast);
+
+/* Empty results for each rank, in place of the last ones. */
+void tutti_cast_renew(tutti_cast *cast);
 
 /* For the kinds of task. */
 

@@ -16,9 +16,12 @@ sources += files(
   'library.c',
   'orders.c',
   'plan.c',
+  'protocol.c',
+  'protocol_task.c',
   'rank.c',
   'sample.c',
   'shards.c',
   'site.c',
+  'survivors.c',
   'uids.c',
 )

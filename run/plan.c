@@ -12,9 +12,9 @@
 const tutti_task_type *tutti_task_type_of(const tutti_plan *plan)
 {
     static const tutti_task_type *const types[TUTTI_TASK_KIND_COUNT] = {
-        [TUTTI_TASK_COLLECTIVE] = &tutti_collective_task,
-        [TUTTI_TASK_UIDS] = &tutti_uids_task,
-        [TUTTI_TASK_SHARDS] = &tutti_shards_task,
+        [TUTTI_TASK_COLLECTIVE] = &tutti_collective_task, [TUTTI_TASK_UIDS] = &tutti_uids_task,
+        [TUTTI_TASK_SHARDS] = &tutti_shards_task,         [TUTTI_TASK_CLAIM] = &tutti_protocol_task,
+        [TUTTI_TASK_PROTOCOL] = &tutti_protocol_task,
     };
     return types[plan->task.kind];
 }
@@ -76,13 +76,34 @@ bool tutti_scenario_settle_with(tutti_scenario *scenario, uint32_t default_ranks
     return true;
 }
 
+static bool resolve_faults(tutti_plan *plan, const GArray *of_task, GError **error)
+{
+    const tutti_scenario *scenario = plan->scenario;
+    const uint32_t shared_count = scenario->faults->len;
+    const uint32_t count = shared_count + (of_task == NULL ? 0 : of_task->len);
+    tutti_fault *list = g_new(tutti_fault, count);
+    plan->faults = (tutti_faults){list, count, tutti_scenario_order(scenario)};
+    for (uint32_t index = 0; index < count; index++) {
+        list[index] = index < shared_count
+                          ? g_array_index(scenario->faults, tutti_fault, index)
+                          : g_array_index(of_task, tutti_fault, index - shared_count);
+        if (!tutti_fault_resolve(&list[index], scenario->topology, plan->ranks, error)) {
+            if (list[index].location != NULL)
+                g_prefix_error(error, "%s: ", list[index].location);
+            return false;
+        }
+    }
+    return true;
+}
+
 tutti_plan *tutti_plan_new(const tutti_scenario *scenario, const tutti_task *task, bool wants_data,
                            GError **error)
 {
     g_autoptr(tutti_plan) plan = g_new(tutti_plan, 1);
     *plan = (tutti_plan){*task, scenario, (uint32_t)scenario->ranks, wants_data};
-    plan->task.expectations = NULL;
-    if (!tutti_injections_parse(scenario->inject, plan->ranks, &plan->injections, error) ||
+    plan->task.expectations = plan->task.faults = NULL;
+    if (!resolve_faults(plan, task->faults, error) ||
+        !tutti_injections_parse(scenario->inject, plan->ranks, &plan->injections, error) ||
         !tutti_task_type_of(plan)->resolve(plan, error))
         return NULL;
     return g_steal_pointer(&plan);
@@ -95,6 +116,7 @@ void tutti_plan_free(tutti_plan *plan)
     g_clear_pointer(&plan->inputs, g_ptr_array_unref);
     g_clear_pointer(&plan->pattern, tutti_uid_pattern_free);
     g_clear_pointer(&plan->rows, g_array_unref);
+    g_free((void *)plan->faults.list);
     g_free(plan->rehearsal.by_rank);
     g_free(plan);
 }

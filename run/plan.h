@@ -20,6 +20,8 @@ typedef struct {
     bool probes;   /* each rank's output is to be the fold order that it finds, and not a result */
     tutti_reduction reduction;
     tutti_injections injections;
+    tutti_faults faults;      /* the scenario's and the task's */
+    tutti_observer *observer; /* the caller's to set, to watch the task's own simulation */
 
     /* Of a collective. */
     tutti_shape shape;
@@ -30,6 +32,8 @@ typedef struct {
     tutti_rehearsal rehearsal; /* by `auto`, which the simulator need not repeat; or zero */
 
     tutti_uid_pattern *pattern;
+    const tutti_protocol *protocol; /* null for other tasks */
+    tutti_protocol_setup protocol_setup;
     GArray *rows; /* tutti_row; null for generated rows */
 } tutti_plan;
 

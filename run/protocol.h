@@ -1,4 +1,4 @@
-/* The tasks in which ranks talk in letters: <claim> and <protocol>. */
+/* The protocols that scenarios can name, and a simulation of one before its referee. */
 #pragma once
 
 #include "ref/programs/protocol.h"
@@ -13,6 +13,12 @@ const tutti_protocol *tutti_protocol_find(const char *name, GError **error);
 #define TUTTI_BROKEN_PROGRESS "no progress"
 /* And if a program fails. */
 #define TUTTI_BROKEN_PROGRAM "a rank failed"
+
+/* When every rank that lives must be done. */
+uint64_t tutti_protocol_deadline_ps(const tutti_tolerance *tolerance, const tutti_faults *faults);
+
+/* Whether a fault that lasts for good may rightly keep ranks from being done. */
+bool tutti_faults_bar_progress(const tutti_faults *faults, const tutti_tolerance *tolerance);
 
 typedef struct {
     tutti_sim_setup sim; /* but for its deadline and respawning; its observer sees the run too */

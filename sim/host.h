@@ -1,14 +1,8 @@
 /* Runs one program a rank on a virtual cluster. */
 #pragma once
 
-#include "model/fault.h"
+#include "model/breakdown.h"
 #include "ref/programs/happening.h"
-
-typedef enum {
-    TUTTI_END_FINISHED,
-    TUTTI_END_CRASHED,
-    TUTTI_END_ERROR, /* it survived, and was told that the job had broken down */
-} tutti_end;
 
 typedef struct {
     const tutti_topology *topology;
@@ -28,26 +22,13 @@ typedef struct {
     const void *respawn_context;
 } tutti_sim_setup;
 
-typedef enum {
-    TUTTI_BREAKDOWN_NONE,
-    TUTTI_BREAKDOWN_CRASH,
-    TUTTI_BREAKDOWN_PAUSE,    /* for the whole timeout */
-    TUTTI_BREAKDOWN_NO_ROUTE, /* likewise, from the rank to the peer */
-} tutti_breakdown_kind;
-
-/* Why the survivors that had not finished ended with an error. */
-typedef struct {
-    tutti_breakdown_kind kind;
-    uint32_t rank, peer;
-    uint64_t at_ps;
-} tutti_breakdown;
-
 typedef struct {
     uint64_t time_ps; /* the last rank's end; means nothing after giving up */
     uint64_t messages;
-    uint64_t timeline; /* a fingerprint of every message's ends, size and finish, in event order */
-    bool gave_up;      /* also when the observer says so */
+    uint64_t timeline;   /* a fingerprint of every message, timer and note, in event order */
+    bool gave_up;        /* also when the observer says so */
     bool was_too_costly; /* it gave up for its effort, not at the deadline */
+    bool has_stalled;    /* which is the error */
     tutti_breakdown breakdown;
 } tutti_sim_result;
 

@@ -1,12 +1,16 @@
 /* The state of one simulated run, shared by the files that host its programs and steps. */
 #pragma once
 
+#include "model/fate.h"
 #include "ref/collectives/matcher.h"
 #include "sim/host.h"
 #include "sim/network.h"
 
+#define TUTTI_ENVELOPE_SIZES 21U
+
 typedef struct tutti_sim_call tutti_sim_call;
 typedef struct tutti_sim_lane tutti_sim_lane;
+typedef struct tutti_envelope tutti_envelope;
 
 /* What every message touches comes first, in two cache lines and the message's first. */
 struct tutti_sim_lane {
@@ -39,9 +43,31 @@ struct tutti_sim_call {
 };
 
 typedef struct {
-    tutti_program *program;
+    tutti_timer wait_timer;
+    tutti_timer timer; /* for a paused rank to hold */
+    uint32_t rank, number;
+    bool is_due; /* it has gone off, and the program has neither been told nor set it anew */
+} tutti_sim_alarm;
+
+/* What only a rank needs that faults strike. */
+typedef struct {
+    uint32_t rank, crashes;
+    tutti_timer change_timer, timeout_timer;
+    TUTTI_ARRAY(tutti_timer *) held; /* to fire when the pause ends */
+} tutti_sim_ordeal;
+
+typedef struct {
+    tutti_program *program; /* null while it is down */
     tutti_sim_call *calls;
-    bool finished;
+    tutti_rank_state state;
+    bool has_started, finished;
+    bool is_done;      /* it has finished, rests or is dead */
+    bool is_respawned; /* the program is the host's to free */
+    uint64_t sent_count;
+    uint64_t origin_ps;      /* what its clock read at its start */
+    tutti_sim_alarm *alarms; /* TUTTI_TIMERS_MAX; null until it sets one */
+    tutti_envelope *saved, *started_with;
+    tutti_sim_ordeal *ordeal;
 } tutti_sim_rank;
 
 typedef struct tutti_sim_job tutti_sim_job;
@@ -50,14 +76,31 @@ struct tutti_sim_job {
     tutti_network *network;
     uint64_t message_ps, overhead_bytes;
     double memory_bytes_per_ps;
+    bool has_faults;
+    bool is_plain; /* no faults, observer or letters */
     tutti_matcher matcher;
     uint32_t lane_count; /* of all calls, in flight or not */
     tutti_sim_result result;
     tutti_sim_rank *ranks;
-    uint32_t rank_count, finished_count;
-    void (*end_call)(tutti_sim_job *job, tutti_sim_call *ended);
-    GError *error; /* set when the engine is stopped */
+    uint32_t rank_count, done_count;
+    const tutti_sim_setup *setup;
+    tutti_timer first_timer, breakdown_timer;
+    tutti_breakdown looming;                               /* what that timer will bring */
+    tutti_envelope *spare_envelopes[TUTTI_ENVELOPE_SIZES]; /* by the logarithm of their room */
+    GError *error;
 };
+
+/* host.c: programs. */
+
+/* Gives the program an event, without its time, and carries out the actions that follow. */
+void tutti_sim_tell(tutti_sim_job *job, uint32_t rank, tutti_event event);
+void tutti_sim_start_rank(tutti_sim_job *job, uint32_t rank);
+void tutti_sim_mark_done(tutti_sim_job *job, uint32_t rank, bool is_done);
+
+/* Shows the observer something that happens now. */
+void tutti_sim_show(tutti_sim_job *job, tutti_happening happening);
+
+/* steps.c: collectives. */
 
 /* Starts the call's steps from a timer of this instant. */
 void tutti_sim_call_start(tutti_sim_job *job, tutti_sim_call *flight, tutti_call *call);
@@ -65,5 +108,30 @@ void tutti_sim_call_start(tutti_sim_job *job, tutti_sim_call *flight, tutti_call
 /* The network's tutti_delivery. */
 void tutti_sim_deliver(void *context, tutti_message *const *messages, uint32_t count);
 
-/* Says who waits for whom, once nothing is left to happen. */
+/* letters.c */
+
+void tutti_sim_send_letter(tutti_sim_job *job, uint32_t rank, const tutti_letter *letter);
+void tutti_sim_deliver_letter(tutti_sim_job *job, tutti_message *message);
+void tutti_sim_lose_letter(tutti_sim_job *job, tutti_message *message);
+void tutti_sim_save(tutti_sim_job *job, uint32_t rank, const tutti_letter *letter);
+
+/* For the rank's start. */
+const tutti_letter *tutti_sim_saved(tutti_sim_job *job, uint32_t rank);
+
+/* ordeal.c: what faults do to ranks, and to the messages of collectives. */
+
+/* Before any rank starts. */
+void tutti_sim_schedule_faults(tutti_sim_job *job);
+
+/* If the rank is paused, keeps the timer to fire it when the pause is over, or the rank crashes. */
+bool tutti_sim_hold(tutti_sim_job *job, uint32_t rank, tutti_timer *timer);
+
+/* The time that the rank now needs for what takes `time_ps` at full speed. */
+uint64_t tutti_sim_slowed_ps(const tutti_sim_job *job, uint32_t rank, uint64_t time_ps);
+
+/* Sends a collective's message, and resends it for as long as faults drop or damage it. */
+void tutti_sim_send_reliably(tutti_sim_job *job, tutti_message *message, uint32_t from,
+                             uint32_t to);
+
+/* stall.c: says who waits for whom, once nothing is left to happen. */
 bool tutti_sim_fail_stalled(const tutti_sim_job *job, GError **error);

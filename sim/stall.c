@@ -49,10 +49,12 @@ static void note_rank(stall *self, uint32_t rank)
     for (const tutti_sim_call *flight = own->calls; flight != NULL; flight = flight->next)
         if (flight->call != NULL)
             note_call(self, flight);
-    if (own->finished || self->waits > waits_before)
+    if (own->is_done || self->waits > waits_before)
         return;
     if (self->waits++ < WAITS_SHOWN_MAX)
-        g_string_append_printf(self->text, "\n  rank %u waits, but for no other rank", rank);
+        g_string_append_printf(self->text, "\n  rank %u %s", rank,
+                               own->state == TUTTI_RANK_PAUSED ? "is paused for good"
+                                                               : "waits, but for no other rank");
 }
 
 bool tutti_sim_fail_stalled(const tutti_sim_job *job, GError **error)

@@ -32,8 +32,11 @@ static inline void start_message(tutti_sim_job *job, tutti_sim_lane *sender,
     }
     receiver->sender = sender;
     receiver->incoming.bytes += job->overhead_bytes;
-    tutti_network_send(job->network, &receiver->incoming, sender->rank, receiver->rank,
-                       job->message_ps);
+    if (G_UNLIKELY(job->has_faults))
+        tutti_sim_send_reliably(job, &receiver->incoming, sender->rank, receiver->rank);
+    else
+        tutti_network_send(job->network, &receiver->incoming, sender->rank, receiver->rank,
+                           job->message_ps);
 }
 
 /* Folds at once, and says whether the lane has to wait for the time that this takes. */
@@ -52,8 +55,10 @@ static bool start_fold(tutti_sim_job *job, tutti_sim_lane *lane)
     if (job->memory_bytes_per_ps == 0 || tutti_step_only_receives(step))
         return false;
     const uint64_t elements = tutti_step_folded_count(step);
-    const uint64_t duration_ps =
+    uint64_t duration_ps =
         tutti_time_to_move((double)(elements * lane->element_bytes), job->memory_bytes_per_ps);
+    if (G_UNLIKELY(job->has_faults))
+        duration_ps = tutti_sim_slowed_ps(job, lane->rank, duration_ps);
     tutti_timer_set(job->engine, &lane->fold_timer,
                     tutti_time_add(job->engine->now_ps, duration_ps));
     return true;
@@ -105,8 +110,10 @@ static void run_ready_steps(tutti_sim_job *job, tutti_sim_lane *any)
         if (lanes[index].unfinished == 0)
             tutti_cursor_complete(cursor, index);
     }
-    if (tutti_cursor_done(cursor) && !job->engine->stopped)
-        job->end_call(job, any->owner);
+    if (tutti_cursor_done(cursor))
+        tutti_sim_tell(
+            job, any->rank,
+            (tutti_event){TUTTI_EVENT_CALL_ENDED, .call = g_steal_pointer(&any->owner->call)});
 }
 
 static inline void complete_step(tutti_sim_job *job, tutti_sim_lane *lane)
@@ -120,10 +127,23 @@ static inline void complete_step(tutti_sim_job *job, tutti_sim_lane *lane)
     run_ready_steps(job, lane);
 }
 
+/* A paused rank goes on later, as if a fold of its own ended then. */
+G_GNUC_NO_INLINE static void complete_if_up(tutti_sim_job *job, tutti_sim_lane *lane)
+{
+    if (job->ranks[lane->rank].state == TUTTI_RANK_UP)
+        complete_step(job, lane);
+    else
+        lane->unfinished = tutti_sim_hold(job, lane->rank, &lane->fold_timer);
+}
+
 static void end_fold(void *context, tutti_timer *timer)
 {
     tutti_sim_lane *lane = TUTTI_CONTAINER_OF(timer, tutti_sim_lane, fold_timer);
-    if (--lane->unfinished == 0)
+    if (--lane->unfinished > 0)
+        return;
+    if (G_UNLIKELY(((tutti_sim_job *)context)->has_faults))
+        complete_if_up(context, lane);
+    else
         complete_step(context, lane);
 }
 
@@ -136,8 +156,8 @@ static inline uint64_t fingerprint(const tutti_sim_lane *receiver, uint64_t now_
 
 /* Ends messages at both ends, and lists the lanes whose steps that completes. A sender's buffer is
  * read here, before any step of its own can follow. */
-static uint32_t end_messages(tutti_sim_job *job, tutti_message *const *messages, uint32_t count,
-                             tutti_sim_lane **completed)
+static inline uint32_t end_messages(tutti_sim_job *job, tutti_message *const *messages,
+                                    uint32_t count, tutti_sim_lane **completed)
 {
     const uint64_t now_ps = job->engine->now_ps;
     uint64_t timeline = job->result.timeline;
@@ -157,8 +177,45 @@ static uint32_t end_messages(tutti_sim_job *job, tutti_message *const *messages,
     return completed_count;
 }
 
+/* A message goes down with either of its ends. */
+static bool reaches_lane(tutti_sim_job *job, tutti_message *message)
+{
+    const tutti_sim_lane *receiver = TUTTI_CONTAINER_OF(message, tutti_sim_lane, incoming);
+    const tutti_sim_lane *sender = receiver->sender;
+    if (MAX(job->ranks[sender->rank].state, job->ranks[receiver->rank].state) >= TUTTI_RANK_DOWN)
+        return false;
+    if (job->setup->observer != NULL) {
+        const tutti_letter moved = {sender->rank, (uint32_t)MIN(sender->sent_bytes, UINT32_MAX)};
+        tutti_sim_show(job,
+                       (tutti_happening){TUTTI_HAPPENING_MOVED, receiver->rank, .letter = &moved});
+    }
+    return true;
+}
+
+/* In the same order as a plain run, so that watching one does not change it. */
+G_GNUC_NO_INLINE static void deliver_with_care(tutti_sim_job *job, tutti_message *const *messages,
+                                               uint32_t count)
+{
+    tutti_message *of_lanes[TUTTI_DELIVERIES_MAX];
+    uint32_t kept = 0;
+    for (uint32_t index = 0; index < count; index++) {
+        if (messages[index]->is_lossy)
+            tutti_sim_deliver_letter(job, messages[index]);
+        else if (reaches_lane(job, messages[index]))
+            of_lanes[kept++] = messages[index];
+    }
+    tutti_sim_lane *completed[2 * TUTTI_DELIVERIES_MAX];
+    const uint32_t completed_count = end_messages(job, of_lanes, kept, completed);
+    for (uint32_t index = 0; index < completed_count; index++)
+        complete_if_up(job, completed[index]);
+}
+
 void tutti_sim_deliver(void *context, tutti_message *const *messages, uint32_t count)
 {
+    if (G_UNLIKELY(!((tutti_sim_job *)context)->is_plain)) {
+        deliver_with_care(context, messages, count);
+        return;
+    }
     tutti_sim_lane *completed[2 * TUTTI_DELIVERIES_MAX];
     const uint32_t completed_count = end_messages(context, messages, count, completed);
     for (uint32_t index = 0; index < completed_count + PREFETCH_LEAD; index++) {

@@ -102,7 +102,7 @@ static void judge_golden(const tutti_golden *golden, const tutti_outcome *outcom
                        tutti_task_title(&outcome->task), taken, golden->tolerance * 100, recorded);
 }
 
-void tutti_judge_outcome(const tutti_task *task, const tutti_outcome *outcome,
+void tutti_judge_outcome(const tutti_task *task, const tutti_outcome *outcome, tutti_errors errors,
                          tutti_verdict *verdict)
 {
     g_autofree char *size = tutti_format_bytes(outcome->bytes);
@@ -112,6 +112,12 @@ void tutti_judge_outcome(const tutti_task *task, const tutti_outcome *outcome,
                            outcome->wrong, tutti_choice_name(tutti_backend_names, outcome->backend),
                            outcome->first_wrong, outcome->bytes > 0 ? "; size " : "",
                            outcome->bytes > 0 ? size : "");
+    if (outcome->breakdown != NULL && errors != TUTTI_ERRORS_ALLOWED)
+        tutti_verdict_fail(verdict, TUTTI_ERROR_FAILED, task->location,
+                           "%s broke down on %s: %s; if that is intended, use errors=\"allowed\"",
+                           tutti_task_title(task),
+                           tutti_choice_name(tutti_backend_names, outcome->backend),
+                           outcome->breakdown);
     for (uint32_t index = 0; index < count_of(task->expectations); index++)
         judge_expectation(expectation_at(task->expectations, index), outcome, verdict);
     judge_golden(&task->golden, outcome, verdict);

@@ -7,7 +7,7 @@
 bool tutti_expects_digest(const tutti_task *task);
 bool tutti_expects_algorithm(const tutti_task *task);
 
-void tutti_judge_outcome(const tutti_task *task, const tutti_outcome *outcome,
+void tutti_judge_outcome(const tutti_task *task, const tutti_outcome *outcome, tutti_errors errors,
                          tutti_verdict *verdict);
 
 /* After the last task. */

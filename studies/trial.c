@@ -103,7 +103,8 @@ static bool run_placement(trial *self, const tutti_plan *whole, uint32_t index, 
         outcome.task.order_note = plan.task.order_note;
         outcome.task_index = index;
         g_array_append_val(self->verdict->outcomes, outcome);
-        tutti_judge_outcome(tutti_scenario_task(self->scenario, index), &outcome, self->verdict);
+        tutti_judge_outcome(tutti_scenario_task(self->scenario, index), &outcome,
+                            self->scenario->errors, self->verdict);
     }
     return true;
 }
@@ -134,7 +135,8 @@ static bool run_task(trial *self, uint32_t index, GError **error)
     if (plan == NULL || !dump_inputs(self, plan, index, error) ||
         (task.placement != TUTTI_IN_PLACE && !run_placement(self, plan, index, false, error)) ||
         (task.placement != TUTTI_OUT_OF_PLACE && !run_placement(self, plan, index, true, error))) {
-        if (task.location != NULL)
+        /* An error in a fault has its own line. */
+        if (task.location != NULL && !g_str_has_prefix((*error)->message, self->scenario->path))
             g_prefix_error(error, "%s: ", task.location);
         return false;
     }

@@ -1,6 +1,7 @@
 check = dependency('check', include_type: 'system')
 paths = [
   '-DSOURCE_FOLDER="@0@"'.format(meson.project_source_root()),
+  '-DPLANTED_COMMAND="@0@"'.format(meson.current_build_dir() / 'tutti-planted'),
   '-DTUTTI_COMMAND="@0@"'.format(tutti.full_path()),
 ]
 support = declare_dependency(
@@ -47,6 +48,16 @@ foreach name : [
   program = executable('test_' + name, 'test_' + name + '.c', dependencies: support)
   test(name, program, depends: tutti, timeout: 600)
 endforeach
+
+# The command, with machines that have planted faults. Each registers itself from a constructor.
+planted_sources = []
+subdir('planted')
+tutti_planted = executable(
+  'tutti-planted',
+  planted_sources,
+  objects: tutti.extract_all_objects(recursive: false),
+  dependencies: core,
+)
 
 # For tests/peers/bundle.
 shared_library('guest', 'peers/bundle_guest.c', dependencies: libraries, build_by_default: false)

@@ -47,9 +47,9 @@ void command_result_clear(command_result *result)
     g_free(result->err);
 }
 
-static command_result run_with(const char *arguments)
+static command_result run_with(const char *path, const char *arguments)
 {
-    g_autofree char *command = g_shell_quote(TUTTI_COMMAND);
+    g_autofree char *command = g_shell_quote(path);
     g_autofree char *line = g_strconcat(command, " ", arguments, NULL);
     command_result result = {0};
     int wait_status = 0;
@@ -65,7 +65,16 @@ command_result run_tutti(const char *format, ...)
     va_start(values, format);
     g_autofree char *arguments = g_strdup_vprintf(format, values);
     va_end(values);
-    return run_with(arguments);
+    return run_with(TUTTI_COMMAND, arguments);
+}
+
+command_result run_planted(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *arguments = g_strdup_vprintf(format, values);
+    va_end(values);
+    return run_with(PLANTED_COMMAND, arguments);
 }
 
 json_t *run_tutti_json(const char *format, ...)

@@ -42,6 +42,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(command_result, command_result_clear)
 /* Runs the command that was built, with arguments split as a shell would. */
 command_result run_tutti(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* The same with --json, for a run that must exit with 0. */
+/* Likewise the command that has the machines of tests/planted too. */
+command_result run_planted(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* run_tutti with --json, for a run that must exit with 0. */
 json_t *run_tutti_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)

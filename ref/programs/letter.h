@@ -20,6 +20,15 @@ static inline tutti_letter tutti_letter_of(uint32_t peer, const void *bytes, uin
     return (tutti_letter){peer, length, bytes, XXH3_64bits(bytes, length)};
 }
 
+/* Flips one bit of a letter whose `bytes` are the caller's to change. */
+static inline void tutti_letter_damage(tutti_letter *letter, void *bytes, uint64_t bit)
+{
+    if (letter->length == 0)
+        letter->checksum ^= 1;
+    else
+        ((uint8_t *)bytes)[bit / 8 % letter->length] ^= 1U << bit % 8;
+}
+
 static inline bool tutti_letter_is_whole(const tutti_letter *letter)
 {
     return XXH3_64bits(letter->bytes, letter->length) == letter->checksum;

@@ -1,0 +1,2 @@
+planted_sources += files(
+)
