@@ -19,8 +19,8 @@ typedef enum {
     TUTTI_CLAIM_BEGUN,    /* uids wanted, the claim's name */
     TUTTI_CLAIM_HOLDS,    /* uid, fencing number (or 0), lease; for lasts_ps */
     TUTTI_CLAIM_RENEWED,  /* all that it holds now lasts for lasts_ps */
-    TUTTI_CLAIM_COMPLETE, /* uids held: all that it wanted */
-    TUTTI_CLAIM_FULL,     /* uids held: fewer, since at some instant no uid was free */
+    TUTTI_CLAIM_COMPLETE, /* uids held, lease: all that it wanted */
+    TUTTI_CLAIM_FULL,     /* uids held, lease: fewer, since at some instant no uid was free */
     TUTTI_CLAIM_GAVE_UP,  /* uids held: fewer, for another reason */
     TUTTI_CLAIM_LOST,     /* uids held until now */
     TUTTI_CLAIM_RELEASED, /* uids held until now */
@@ -31,3 +31,5 @@ typedef enum {
 
 /* Adds what follows the rank in an account, such as "holds e.3 with fence 7 for 9.8 s". */
 void tutti_claim_describe(const tutti_uid_pattern *pattern, const tutti_note *note, GString *text);
+
+char *tutti_claim_uid_text(const tutti_uid_pattern *pattern, uint64_t uid);

@@ -10,7 +10,7 @@
 
 #include "ref/uid/claim.h"
 
-#define TUTTI_CLAIMER_TIMERS 3U /* it uses the lowest */
+#define TUTTI_CLAIMER_TIMERS 2U /* it uses the lowest */
 #define TUTTI_DRIFT_DEFAULT 0.01
 #define TUTTI_DRIFT_MAX 0.5
 

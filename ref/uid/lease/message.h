@@ -2,12 +2,14 @@
  * Any request may be lost, late or repeated, and a store that cannot answer one stays silent. */
 #pragma once
 
+#include "base/limits.h"
 #include "ref/programs/letter.h"
 #include "ref/uid/pattern.h"
 
 /* With the key that counts turns, and one level of nesting, this fits etcd's 128 operations. */
 #define TUTTI_TAKE_MAX 126U
 #define TUTTI_FIND_MAX 65536U
+#define TUTTI_LEASE_TTL_PS_MAX TUTTI_TIME_PS_MAX
 
 typedef enum {
     /* Asks for a lease of ttl_ps. The reply has a new `lease`, not 0, and the ttl_ps granted. */
@@ -45,6 +47,12 @@ typedef struct {
     uint64_t wanted;
     uint64_t values[];
 } tutti_lease_message;
+
+/* Room for any message but the reply to a FIND. */
+typedef union {
+    tutti_lease_message message;
+    uint64_t words[sizeof(tutti_lease_message) / sizeof(uint64_t) + 2 * TUTTI_TAKE_MAX];
+} tutti_lease_room;
 
 /* With its values. */
 uint32_t tutti_lease_message_bytes(const tutti_lease_message *message);
