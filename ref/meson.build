@@ -17,13 +17,16 @@ sources += files(
   'shard/deal.c',
   'shard/rows.c',
   'shard/select.c',
+  'uid/claim.c',
   'uid/draw.c',
   'uid/grammar.c',
+  'uid/holders.c',
   'uid/pattern.c',
   'uid/sample.c',
 )
 subdir('collectives')
 subdir('prover')
+subdir('uid/lease')
 if host_machine.cpu_family() == 'x86_64'
   sources += files('arithmetic/avx2.c', 'arithmetic/avx512.c')
 endif

@@ -81,8 +81,12 @@ static void begin_tenure(tutti_holders *holders, const tutti_happening *happenin
     holder *rank = &holders->ranks[happening->rank];
     const uint64_t uid = happening->note->values[0];
     check_alone(holders, uid, happening, ruling);
-    const tenure begun = {uid,           happening->until_ps,         rank->renewals,
-                          happening->rank, newest_of_uid(holders, uid), rank->newest};
+    const tenure begun = {uid,
+                          happening->until_ps,
+                          rank->renewals,
+                          happening->rank,
+                          newest_of_uid(holders, uid),
+                          rank->newest};
     g_array_append_val(holders->tenures, begun);
     rank->newest = holders->tenures->len;
     g_hash_table_insert(holders->newest_of_uid, GSIZE_TO_POINTER(uid),

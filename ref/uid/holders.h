@@ -10,9 +10,9 @@
 typedef struct tutti_holders tutti_holders;
 
 typedef struct {
-    uint64_t held;       /* by the ranks that live, now */
-    uint64_t taken;      /* HOLDS notes */
-    uint64_t collisions; /* those of a uid that another rank held */
+    uint64_t held;        /* by the ranks that live, now */
+    uint64_t taken;       /* HOLDS notes */
+    uint64_t collisions;  /* those of a uid that another rank held */
     uint64_t short_ranks; /* that live, and whose last word was FULL or GAVE_UP */
     uint64_t losses;
     uint64_t claims; /* that came from BEGUN to COMPLETE, FULL or GAVE_UP, and how long that took */

@@ -1,15 +1,11 @@
-/* One request is open at a time, and is sent again until it is answered. Renewals run beside it. */
 #include "ref/uid/lease/claimer.h"
 
-#include "ref/programs/machine.h"
+#include "ref/uid/lease/asker.h"
 #include "ref/uid/lease/search.h"
 #include "ref/uid/lease/term.h"
 
-#include <string.h>
-
 enum {
-    REQUEST_TIMER, /* sends the open request again, or else goes on with the search */
-    LEASE_TIMER,
+    LEASE_TIMER = TUTTI_ASKER_TIMER + 1,
     RENEWALS_A_TERM = 4,
     RETRIES_A_TERM = 16,
     REVOKE_SENDS_MAX = 4, /* the lease runs out anyway */
@@ -28,10 +24,7 @@ typedef struct {
     uint32_t empty_offers; /* in a row */
     bool is_ending;
 
-    bool is_asking;
-    uint32_t sends;
-    uint64_t serial;
-    tutti_lease_room request;
+    tutti_asker asker; /* with no request open, its timer resumes the search */
 } claimer;
 
 static uint64_t left_ps(const claimer *self)
@@ -44,66 +37,32 @@ static void tell(claimer *self, tutti_claim_note kind)
     tutti_machine_note(&self->machine, (tutti_note){kind, {self->held, self->lease}});
 }
 
-/* Doubles from a sixteenth of the lease time, or a second if that is less, up to a quarter. */
-static uint64_t patience_ps(const claimer *self, uint32_t earlier_tries)
+static void ask(claimer *self, tutti_lease_message *head)
 {
-    const uint64_t most_ps = self->setup.ttl_ps / RENEWALS_A_TERM;
-    uint64_t wait_ps = MIN(self->setup.ttl_ps / RETRIES_A_TERM, TUTTI_PS_PER_S) + 1;
-    for (; earlier_tries > 0 && wait_ps < most_ps; earlier_tries--)
-        wait_ps = MIN(2 * wait_ps, most_ps);
-    return wait_ps;
-}
-
-static void post(claimer *self, tutti_lease_message *message)
-{
-    message->claim = self->setup.name;
-    message->sent_ps = self->now_ps;
-    tutti_machine_send(&self->machine, self->setup.store, message,
-                       tutti_lease_message_bytes(message));
-}
-
-static void send_request(claimer *self)
-{
-    post(self, &self->request.message);
-    tutti_machine_set_timer(&self->machine, REQUEST_TIMER, patience_ps(self, self->sends++));
-}
-
-/* The values are in place already. */
-static void ask(claimer *self, tutti_lease_message head)
-{
-    head.serial = ++self->serial;
-    head.lease = self->lease;
-    self->request.message = head;
-    self->is_asking = true;
-    self->sends = 0;
-    send_request(self);
-}
-
-static void stop_asking(claimer *self, uint64_t search_in_ps)
-{
-    self->is_asking = false;
-    tutti_machine_set_timer(&self->machine, REQUEST_TIMER, search_in_ps);
+    head->lease = self->lease;
+    tutti_asker_open(&self->asker, head, self->now_ps);
 }
 
 static void ask_for_lease(claimer *self)
 {
-    ask(self, (tutti_lease_message){TUTTI_LEASE_GRANT, .ttl_ps = self->setup.ttl_ps});
+    ask(self, &(tutti_lease_message){TUTTI_LEASE_GRANT, .ttl_ps = self->setup.ttl_ps});
 }
 
 static void ask_for_uids(claimer *self)
 {
     const uint64_t wanted = self->setup.count - self->held;
-    const uint32_t count = tutti_search_next(&self->search, wanted, self->request.message.values);
+    const uint32_t count =
+        tutti_search_next(&self->search, wanted, self->asker.request.message.values);
     if (count > 0)
-        ask(self, (tutti_lease_message){TUTTI_LEASE_TAKE, .count = count, .turn = self->turn});
+        ask(self, &(tutti_lease_message){TUTTI_LEASE_TAKE, .count = count, .turn = self->turn});
     else
-        ask(self, (tutti_lease_message){TUTTI_LEASE_FIND, .skip = tutti_search_skip(&self->search),
-                                        .wanted = MIN(wanted, TUTTI_FIND_MAX)});
+        ask(self, &(tutti_lease_message){TUTTI_LEASE_FIND, .skip = tutti_search_skip(&self->search),
+                                         .wanted = MIN(wanted, TUTTI_FIND_MAX)});
 }
 
 static void finish(claimer *self)
 {
-    stop_asking(self, TUTTI_NEVER);
+    tutti_asker_close(&self->asker, TUTTI_NEVER);
     tutti_machine_set_timer(&self->machine, LEASE_TIMER, TUTTI_NEVER);
     self->lease = 0;
     self->machine.then = TUTTI_ACTION_FINISH;
@@ -124,7 +83,7 @@ static void drop_lease(claimer *self, tutti_claim_note reason)
     if (self->is_ending)
         tell(self, reason);
     tutti_machine_set_timer(&self->machine, LEASE_TIMER, TUTTI_NEVER);
-    ask(self, (tutti_lease_message){TUTTI_LEASE_REVOKE});
+    ask(self, &(tutti_lease_message){TUTTI_LEASE_REVOKE});
     self->lease = self->turn = 0;
 }
 
@@ -166,12 +125,17 @@ static void take_grant(claimer *self, const tutti_lease_message *reply)
     ask_for_uids(self);
 }
 
+static void back_off(claimer *self, uint64_t trips, uint64_t trip_ps)
+{
+    const uint64_t most_ps = self->setup.ttl_ps / RENEWALS_A_TERM;
+    const uint64_t step_ps = MAX(trip_ps, TUTTI_PS_PER_US);
+    const uint64_t window_ps = step_ps < most_ps / trips ? trips * step_ps : most_ps;
+    tutti_asker_close(&self->asker, tutti_random_below(&self->search.chance, window_ps));
+}
+
 static void take_uids(claimer *self, const tutti_lease_message *reply)
 {
-    const uint32_t tried = self->request.message.count;
-    if (reply->count != tried ||
-        memcmp(reply->values, self->request.message.values, tried * sizeof(uint64_t)) != 0)
-        return;
+    const uint32_t tried = reply->count;
     uint32_t won = 0;
     for (uint32_t index = 0; index < tried; index++) {
         const uint64_t fence = reply->values[tried + index];
@@ -186,14 +150,11 @@ static void take_uids(claimer *self, const tutti_lease_message *reply)
     const uint64_t trips = tutti_search_judge(&self->search, tried, won);
     if (self->held == self->setup.count) {
         tell(self, TUTTI_CLAIM_COMPLETE);
-        stop_asking(self, TUTTI_NEVER);
+        tutti_asker_close(&self->asker, TUTTI_NEVER);
     } else if (trips == 0) {
         ask_for_uids(self);
     } else {
-        const uint64_t trip_ps = MAX(self->now_ps - reply->sent_ps, TUTTI_PS_PER_US);
-        const uint64_t most_ps = self->setup.ttl_ps / RENEWALS_A_TERM;
-        const uint64_t window_ps = trip_ps < most_ps / trips ? trips * trip_ps : most_ps;
-        stop_asking(self, tutti_random_below(&self->search.chance, window_ps));
+        back_off(self, trips, self->now_ps - reply->sent_ps);
     }
 }
 
@@ -207,9 +168,9 @@ static void take_offer(claimer *self, const tutti_lease_message *reply)
     }
     if (self->empty_offers == 0)
         tell(self, TUTTI_CLAIM_FULL);
-    const uint64_t wait_ps = patience_ps(self, ++self->empty_offers);
+    const uint64_t wait_ps = tutti_asker_patience_ps(&self->asker, ++self->empty_offers);
     const uint64_t jitter_ps = tutti_random_below(&self->search.chance, wait_ps / 2);
-    stop_asking(self, self->setup.waits ? wait_ps - jitter_ps : TUTTI_NEVER);
+    tutti_asker_close(&self->asker, self->setup.waits ? wait_ps - jitter_ps : TUTTI_NEVER);
 }
 
 static void take_answer(claimer *self, const tutti_lease_message *reply)
@@ -228,9 +189,8 @@ static void take_answer(claimer *self, const tutti_lease_message *reply)
 
 static void take_letter(claimer *self, const tutti_letter *letter)
 {
-    const tutti_lease_message *reply = tutti_lease_message_read(letter, self->setup.pattern->size);
-    if (reply == NULL || !reply->is_reply || reply->claim != self->setup.name ||
-        letter->peer != self->setup.store)
+    const tutti_lease_message *reply = tutti_asker_read(&self->asker, letter);
+    if (reply == NULL)
         return;
     const bool is_of_lease = self->lease != 0 && reply->lease == self->lease;
     if (is_of_lease && reply->is_gone) {
@@ -240,23 +200,28 @@ static void take_letter(claimer *self, const tutti_letter *letter)
     if (is_of_lease && reply->kind == TUTTI_LEASE_RENEW && extend(self, reply))
         tutti_machine_note(&self->machine,
                            (tutti_note){TUTTI_CLAIM_RENEWED, .lasts_ps = left_ps(self)});
-    if (self->is_asking && reply->serial == self->serial &&
-        reply->kind == self->request.message.kind)
+    if (tutti_asker_is_answered(&self->asker, reply))
         take_answer(self, reply);
+}
+
+static void renew(claimer *self)
+{
+    tutti_lease_message request = {TUTTI_LEASE_RENEW, .lease = self->lease};
+    tutti_asker_post(&self->asker, &request, self->now_ps);
+    plan_renewal(self);
 }
 
 static void take_timer(claimer *self, uint32_t timer)
 {
     if (timer == LEASE_TIMER) {
-        post(self, &(tutti_lease_message){TUTTI_LEASE_RENEW, .lease = self->lease});
-        plan_renewal(self);
-    } else if (!self->is_asking) {
+        renew(self);
+    } else if (!self->asker.is_open) {
         ask_for_uids(self);
-    } else if (self->request.message.kind == TUTTI_LEASE_REVOKE &&
-               self->sends == REVOKE_SENDS_MAX) {
+    } else if (self->asker.request.message.kind == TUTTI_LEASE_REVOKE &&
+               self->asker.sends == REVOKE_SENDS_MAX) {
         after_revoking(self);
     } else {
-        send_request(self);
+        tutti_asker_send_again(&self->asker, self->now_ps);
     }
 }
 
@@ -276,6 +241,13 @@ static bool handle(tutti_machine *machine, const tutti_event *event, GError **er
         take_letter(self, event->letter);
     }
     return true;
+}
+
+void tutti_claimer_renew(tutti_program *program, uint64_t now_ps)
+{
+    claimer *self = (claimer *)program;
+    if (!drop_if_lapsed(self, now_ps) && self->lease != 0)
+        renew(self);
 }
 
 /* False if there is no lease left to end. */
@@ -300,7 +272,7 @@ void tutti_claimer_release(tutti_program *program, uint64_t now_ps)
 void tutti_claimer_leave(tutti_program *program, uint64_t now_ps)
 {
     if (begin_to_end((claimer *)program, now_ps))
-        ask((claimer *)program, (tutti_lease_message){TUTTI_LEASE_RENEW});
+        ask((claimer *)program, &(tutti_lease_message){TUTTI_LEASE_RENEW});
 }
 
 static void claimer_free(tutti_program *program)
@@ -318,6 +290,7 @@ tutti_program *tutti_claimer_new(const tutti_claimer_setup *setup)
     claimer *self = g_new0(claimer, 1);
     self->machine = tutti_machine_start(handle, claimer_free);
     self->setup = *setup;
+    self->asker = (tutti_asker){&self->machine, &self->setup};
     self->search = tutti_search_start(setup->pattern, setup->seed);
     return &self->machine.program;
 }

@@ -27,7 +27,10 @@ typedef struct {
 
 tutti_program *tutti_claimer_new(const tutti_claimer_setup *setup);
 
-/* Call these while it waits. Then step it with TUTTI_EVENT_DONE, and go on until it finishes. */
+/* Call these while it waits. Then step it with TUTTI_EVENT_DONE to take its actions. */
+
+/* Renews now, and not only when that is due. */
+void tutti_claimer_renew(tutti_program *claimer, uint64_t now_ps);
 
 /* Gives its uids back. */
 void tutti_claimer_release(tutti_program *claimer, uint64_t now_ps);

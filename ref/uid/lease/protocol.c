@@ -109,7 +109,8 @@ static bool check(const tutti_protocol_setup *setup, GError **error)
     if (claim->ttl_ps < TUTTI_PS_PER_US)
         return tutti_refuse(error, "a lease must last at least 1us");
     if (uids_of(setup) * (double)claim->rounds > (double)TUTTI_LEASE_UIDS_MAX)
-        return tutti_refuse(error, "the ranks would claim more than %" PRIu64 " uids over all rounds",
+        return tutti_refuse(error,
+                            "the ranks would claim more than %" PRIu64 " uids over all rounds",
                             TUTTI_LEASE_UIDS_MAX);
     if (work_ps(claim) > (double)TUTTI_TIME_PS_MAX / 2 ||
         work_ps(claim) > (double)claim->ttl_ps * TUTTI_LEASE_TERMS_MAX)
@@ -131,7 +132,8 @@ static tutti_tolerance tolerance(const tutti_protocol_setup *setup)
     const tutti_claim_settings *claim = &setup->claim;
     const double trips = uids_of(setup) / TUTTI_TAKE_MAX + setup->ranks;
     const double terms = TERMS_TO_RECOVER + (double)claim->rounds * trips;
-    const double recovery_ps = (work_ps(claim) + terms * (double)claim->ttl_ps) / (1 - claim->drift);
+    const double recovery_ps =
+        (work_ps(claim) + terms * (double)claim->ttl_ps) / (1 - claim->drift);
     return (tutti_tolerance){.span_ps = claim->ttl_ps,
                              .recovery_ps = (uint64_t)MIN(recovery_ps, 2.0 * TUTTI_TIME_PS_MAX),
                              .drift = claim->drift,

@@ -80,8 +80,8 @@ static void use_uids(lease_rank *self)
     if (count > 0 && tutti_term_left_ps(self->term, self->now_ps) > 0) {
         tutti_lease_room room;
         tutti_lease_message *write = &room.message;
-        *write = (tutti_lease_message){TUTTI_LEASE_WRITE, .count = count,
-                                       .claim = self->saved.claims};
+        *write =
+            (tutti_lease_message){TUTTI_LEASE_WRITE, .count = count, .claim = self->saved.claims};
         for (uint32_t index = 0; index < count; index++) {
             const held_uid next =
                 g_array_index(self->held, held_uid, self->next_to_write++ % self->held->len);

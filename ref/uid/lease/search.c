@@ -3,7 +3,8 @@
 #include "ref/uid/shuffle.h"
 
 enum {
-    /* An offer may cost the store a pass over all that is taken, so a large grid gets more tries. */
+    /* An offer may cost the store a pass over all that is taken, so a large grid gets more tries.
+     */
     SMALL_GRID_MAX = 4096,
     POOR_DRAWS_MAX = 8,
     DOUBLINGS_MAX = 20,
