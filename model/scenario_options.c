@@ -216,6 +216,15 @@ static const tutti_option protocol_options[] = {
      .alias = "count"},
     {"ttl", TUTTI_OPTION_TIME, TASK(claim.ttl_ps), "How long a claim lasts unless it is renewed",
      "10s", 1e9, 86400e12},
+    {"spread", TUTTI_OPTION_TIME, TASK(claim.spread_ps), "Ranks start at seeded times below this",
+     "0", 0, 86400e12},
+    {"hold", TUTTI_OPTION_TIME, TASK(claim.hold_ps),
+     "How long a rank uses its leased uids in each round; by default twice the ttl"},
+    {"rounds", TUTTI_OPTION_NUMBER, TASK(claim.rounds),
+     "How often a rank leases uids; it releases them between rounds", "2", 1, 1e6},
+    {"drift", TUTTI_OPTION_REAL, TASK(claim.drift),
+     "How far a clock's rate may be off without harm to a lease", G_STRINGIFY(TUTTI_DRIFT_DEFAULT),
+     0, TUTTI_DRIFT_MAX},
     {NULL},
 };
 

@@ -1,6 +1,7 @@
 #include "run/protocol.h"
 
 #include "base/units.h"
+#include "ref/uid/lease/protocol.h"
 #include "run/cast.h"
 
 enum {
@@ -9,6 +10,7 @@ enum {
 };
 
 static const tutti_protocol *protocols[PROTOCOLS_MAX + 1] = {
+    &tutti_lease_protocol,
     NULL,
 };
 

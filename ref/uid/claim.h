@@ -4,6 +4,9 @@
 #include "ref/programs/program.h"
 #include "ref/uid/pattern.h"
 
+#define TUTTI_DRIFT_DEFAULT 0.01
+#define TUTTI_DRIFT_MAX 0.5
+
 typedef struct {
     uint64_t ttl_ps;    /* of a lease or a declaration */
     uint64_t spread_ps; /* each rank starts at a seeded time below this */

@@ -1,2 +1,4 @@
 planted_sources += files(
+  'lease.c',
+  'lease_wrapper.c',
 )

@@ -11,8 +11,6 @@
 #include "ref/uid/claim.h"
 
 #define TUTTI_CLAIMER_TIMERS 2U /* it uses the lowest */
-#define TUTTI_DRIFT_DEFAULT 0.01
-#define TUTTI_DRIFT_MAX 0.5
 
 typedef struct {
     const tutti_uid_pattern *pattern; /* outlives the claimer */

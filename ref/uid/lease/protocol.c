@@ -106,8 +106,6 @@ static bool check(const tutti_protocol_setup *setup, GError **error)
     const tutti_claim_settings *claim = &setup->claim;
     if (setup->count == 0)
         return tutti_refuse(error, "each rank must claim at least one uid");
-    if (claim->ttl_ps < TUTTI_PS_PER_US)
-        return tutti_refuse(error, "a lease must last at least 1us");
     if (uids_of(setup) * (double)claim->rounds > (double)TUTTI_LEASE_UIDS_MAX)
         return tutti_refuse(error,
                             "the ranks would claim more than %" PRIu64 " uids over all rounds",
