@@ -1,5 +1,6 @@
 /* The options of a scenario's elements, which commands also offer as flags. */
 #include "model/scenario.h"
+#include "ref/uid/dht/overlay.h"
 
 #include "base/limits.h"
 
@@ -225,6 +226,21 @@ static const tutti_option protocol_options[] = {
     {"drift", TUTTI_OPTION_REAL, TASK(claim.drift),
      "How far a clock's rate may be off without harm to a lease", G_STRINGIFY(TUTTI_DRIFT_DEFAULT),
      0, TUTTI_DRIFT_MAX},
+    {"startup", TUTTI_OPTION_TIME, TASK(claim.startup_ps),
+     "check-then-declare: the time from a rank's last lookup to its declaration", "0", 0, 86400e12},
+    {"attempts", TUTTI_OPTION_NUMBER, TASK(claim.attempts),
+     "check-then-declare: draws for each uid, after which a rank gives up", "10", 1, 1e6},
+    {"taken", TUTTI_OPTION_NUMBER, TASK(claim.taken),
+     "check-then-declare: how many of the grid's first uids are declared already", "0"},
+    {"replicas", TUTTI_OPTION_NUMBER, TASK(claim.replicas),
+     "check-then-declare: the peers that keep a declaration", "5", 1, TUTTI_BUCKET_SIZE_MAX},
+    {"bucket-size", TUTTI_OPTION_NUMBER, TASK(claim.bucket_size),
+     "check-then-declare: the peers in a routing bucket, a reply and a search's beam", "20", 1,
+     TUTTI_BUCKET_SIZE_MAX},
+    {"reply-timeout", TUTTI_OPTION_TIME, TASK(claim.reply_timeout_ps),
+     "check-then-declare: how long a search waits for a peer", "3s", 1e6, 86400e12},
+    {"allow-collisions", TUTTI_OPTION_SWITCH, TASK(claim.allows_collisions),
+     "check-then-declare: count collisions, but do not fail for them", "false"},
     {NULL},
 };
 

@@ -13,7 +13,7 @@ typedef struct {
     tutti_claim_settings claim;
 } tutti_protocol_setup;
 
-#define TUTTI_FIGURES_MAX 8U
+#define TUTTI_FIGURES_MAX 12U
 
 /* A number for the report. */
 typedef struct {

@@ -15,6 +15,13 @@ typedef struct {
     uint64_t hold_ps; /* how long a rank uses its uids in a round; UINT64_MAX is the default */
     uint64_t rounds;  /* of claiming and holding, with a release between them */
     double drift;     /* how far any clock's rate may be off */
+
+    /* Of check-then-declare. */
+    uint64_t startup_ps; /* between a rank's last lookup and its declaration */
+    uint64_t attempts;   /* draws for each uid; above 0 */
+    uint64_t taken;      /* the grid's first so many are declared for good, by servers elsewhere */
+    uint64_t replicas, bucket_size, reply_timeout_ps;
+    bool allows_collisions;
 } tutti_claim_settings;
 
 /* The kinds of tutti_note, with their values. A uid is its index in the pattern's grid. */
