@@ -117,6 +117,13 @@ static bool matches(uint64_t wanted, uint32_t rank)
     return wanted == TUTTI_UNSET || wanted == rank;
 }
 
+/* Two faults draw apart. Their times play no part, so that shrinking one keeps its draws. */
+static uint64_t salt_of(const tutti_fault *fault)
+{
+    const uint64_t strength = tutti_mix_in((uint64_t)(fault->chance * 0x1p32), fault->kind);
+    return tutti_mix_in(tutti_mix_in(strength, fault->rank), fault->to);
+}
+
 static void strike(const tutti_fault *fault, tutti_random *random, tutti_message_fate *fate)
 {
     const uint64_t delay_ps = fault->delay_ps + tutti_random_below(random, fault->jitter_ps + 1);
@@ -143,7 +150,7 @@ tutti_message_fate tutti_fate_of_message(const tutti_faults *faults, uint32_t fr
             !tutti_fault_is_on(fault, now_ps) || !matches(fault->rank, from) ||
             !matches(fault->to, to))
             continue;
-        const uint64_t message = tutti_mix_in((uint64_t)fault->kind << 32 | from, sequence);
+        const uint64_t message = tutti_mix_in(salt_of(fault) + from, sequence);
         tutti_random random = tutti_random_start(faults->seed, TUTTI_STREAM_FAULTS, message);
         if ((double)(tutti_random_next(&random) >> 11) * 0x1p-53 < fault->chance)
             strike(fault, &random, &fate);

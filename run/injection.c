@@ -22,8 +22,9 @@ bool tutti_injection_check(const tutti_injection *fault, tutti_backend_kind back
 {
     const char *name = tutti_choice_name(tutti_injection_names, fault->kind);
     if ((backends_by_kind[fault->kind] & 1U << backend) == 0)
-        return tutti_refuse(error, "inject: the %s backend cannot inject '%s'; tcp can",
-                            tutti_choice_name(tutti_backend_names, backend), name);
+        return tutti_refuse(error, "inject: the %s backend cannot inject '%s'; tcp can%s",
+                            tutti_choice_name(tutti_backend_names, backend), name,
+                            backend == TUTTI_BACKEND_SIM ? ", and a scenario's <fault> can" : "");
     if (fault->kind == TUTTI_INJECT_FLIP || fault->kind == TUTTI_INJECT_COUNT)
         return true;
     if (task != TUTTI_TASK_COLLECTIVE)

@@ -74,8 +74,7 @@ static void set_alarm(tutti_sim_job *job, uint32_t rank, uint32_t number, uint64
     if (delay_ps == TUTTI_NEVER)
         return;
     /* Time must pass, or a program could keep one instant going for ever. */
-    const uint64_t due_ps =
-        tutti_clock_after(&job->setup->faults, rank, engine->now_ps, MAX(delay_ps, 1));
+    const uint64_t due_ps = tutti_clock_after(&job->skews, rank, engine->now_ps, MAX(delay_ps, 1));
     if (due_ps != TUTTI_NEVER)
         tutti_timer_set(engine, &alarm->wait_timer, MIN(due_ps, TUTTI_TIME_PS_BEYOND));
 }
@@ -87,7 +86,7 @@ static void take_note(tutti_sim_job *job, uint32_t rank, const tutti_note *note)
     const uint64_t until_ps =
         note->lasts_ps == TUTTI_NEVER
             ? TUTTI_NEVER
-            : tutti_clock_after(&job->setup->faults, rank, job->engine->now_ps, note->lasts_ps);
+            : tutti_clock_after(&job->skews, rank, job->engine->now_ps, note->lasts_ps);
     tutti_sim_show(
         job, (tutti_happening){TUTTI_HAPPENING_NOTED, rank, .note = note, .until_ps = until_ps});
 }
@@ -130,19 +129,13 @@ static void end_turn(tutti_sim_job *job, uint32_t rank, tutti_action_kind how)
     tutti_sim_mark_done(job, rank, is_done);
 }
 
-static uint64_t read_clock_ps(const tutti_sim_job *job, uint32_t rank)
-{
-    return job->has_faults ? tutti_clock_at(&job->setup->faults, rank, job->engine->now_ps)
-                           : job->engine->now_ps;
-}
-
 void tutti_sim_tell(tutti_sim_job *job, uint32_t rank, tutti_event event)
 {
     tutti_sim_rank *own = &job->ranks[rank];
     if (job->engine->stopped || own->finished || own->state >= TUTTI_RANK_DOWN)
         return;
     job->engine->effort += event.kind != TUTTI_EVENT_START && event.call == NULL;
-    event.now_ps = read_clock_ps(job, rank) - own->origin_ps;
+    event.now_ps = tutti_clock_at(&job->skews, rank, job->engine->now_ps) - own->origin_ps;
     tutti_action action = own->program->step(own->program, &event, &job->error);
     while (carry_out(job, rank, &action)) {
         const bool is_call = action.kind == TUTTI_ACTION_CALL;
@@ -158,7 +151,8 @@ void tutti_sim_start_rank(tutti_sim_job *job, uint32_t rank)
     tutti_sim_rank *own = &job->ranks[rank];
     own->has_started = true;
     /* A collective's time counts from the task's start, even on a rank that begins it paused. */
-    own->origin_ps = job->setup->respawn == NULL ? 0 : read_clock_ps(job, rank);
+    own->origin_ps =
+        job->setup->respawn == NULL ? 0 : tutti_clock_at(&job->skews, rank, job->engine->now_ps);
     tutti_sim_show(job, (tutti_happening){TUTTI_HAPPENING_STARTED, rank});
     tutti_sim_tell(job, rank,
                    (tutti_event){TUTTI_EVENT_START, .letter = tutti_sim_saved(job, rank)});
@@ -221,6 +215,7 @@ bool tutti_sim_run(const tutti_sim_setup *setup, tutti_program *const *programs,
         .overhead_bytes = topology->tuning.overhead_bytes,
         .memory_bytes_per_ps = topology->tuning.memory_bytes_per_s / (double)TUTTI_PS_PER_S,
         .has_faults = setup->faults.count > 0,
+        .skews = setup->respawn == NULL ? (tutti_faults){0} : setup->faults,
         .is_plain = setup->faults.count == 0 && setup->observer == NULL,
         .ranks = tutti_arena_take(&engine->arena, ranks * sizeof(tutti_sim_rank)),
         .rank_count = ranks,

@@ -77,7 +77,8 @@ struct tutti_sim_job {
     uint64_t message_ps, overhead_bytes;
     double memory_bytes_per_ps;
     bool has_faults;
-    bool is_plain; /* no faults, observer or letters */
+    tutti_faults skews; /* none in a job of collectives, whose clocks only measure it */
+    bool is_plain;      /* no faults, observer or letters */
     tutti_matcher matcher;
     uint32_t lane_count; /* of all calls, in flight or not */
     tutti_sim_result result;
