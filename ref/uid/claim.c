@@ -6,6 +6,8 @@
 
 static void add_time(const tutti_note *note, GString *text)
 {
+    if (note->lasts_ps == TUTTI_NEVER)
+        return;
     g_autofree char *time = tutti_describe_time(note->lasts_ps);
     g_string_append_printf(text, " for %s", time);
 }

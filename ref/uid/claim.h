@@ -27,7 +27,7 @@ typedef struct {
 /* The kinds of tutti_note, with their values. A uid is its index in the pattern's grid. */
 typedef enum {
     TUTTI_CLAIM_BEGUN,    /* uids wanted, the claim's name */
-    TUTTI_CLAIM_HOLDS,    /* uid, fencing number (or 0), lease; for lasts_ps */
+    TUTTI_CLAIM_HOLDS,    /* uid, fencing number (or 0), lease; for lasts_ps, or TUTTI_NEVER */
     TUTTI_CLAIM_RENEWED,  /* all that it holds now lasts for lasts_ps */
     TUTTI_CLAIM_COMPLETE, /* uids held, lease: all that it wanted */
     TUTTI_CLAIM_FULL,     /* uids held, lease: fewer, since at some instant no uid was free */
