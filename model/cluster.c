@@ -2,6 +2,8 @@
  * out is the one that leads back in. */
 #include "model/cluster.h"
 
+#include "model/detour.h"
+
 enum {
     EXIT_LINKS_MAX = 3
 };
@@ -15,7 +17,7 @@ typedef struct {
 } gpu_links;
 
 typedef struct {
-    uint32_t exit_count;
+    uint32_t exit_count, spines;
     gpu_links gpus[];
 } cluster_routing;
 
@@ -40,6 +42,29 @@ static uint32_t route_between_gpus(const tutti_topology *topology, uint32_t sour
     for (uint32_t index = routing->exit_count; index > 0; index--)
         links[count++] = to->exit[index - 1] + 1;
     return count;
+}
+
+/* Only the spine is a choice: a GPU has one port and one inner switch, and a port one leaf. */
+static uint32_t change_spine(const tutti_topology *topology, uint32_t source, uint32_t destination,
+                             tutti_outage *outage, uint32_t links[TUTTI_ROUTE_LINKS_MAX])
+{
+    const cluster_routing *routing = topology->routing;
+    const gpu_links *from = &routing->gpus[source];
+    const gpu_links *to = &routing->gpus[destination];
+    if (from->host == to->host || from->uplinks == to->uplinks)
+        return 0;
+
+    const uint32_t count = route_between_gpus(topology, source, destination, links);
+    uint32_t *crossing = &links[routing->exit_count];
+    const tutti_rehash order = tutti_rehash_new(source, destination, 0, routing->spines);
+    for (uint32_t attempt = 0; attempt < routing->spines; attempt++) {
+        const uint32_t spine = 2 * tutti_rehash_way(order, attempt);
+        crossing[0] = from->uplinks + spine;
+        crossing[1] = to->uplinks + spine + 1;
+        if (tutti_is_live(outage, crossing[0]) && tutti_is_live(outage, crossing[1]))
+            return count;
+    }
+    return 0;
 }
 
 static uint32_t nics_per_port(const tutti_cluster *cluster)
@@ -161,9 +186,11 @@ tutti_topology *tutti_cluster_build(const char *name, tutti_cluster cluster, GEr
     const size_t gpus = cluster.nodes * cluster.gpus_per_node;
     cluster_routing *routing = g_malloc0(sizeof(cluster_routing) + gpus * sizeof(gpu_links));
     routing->exit_count = cluster.intra == TUTTI_INTRA_PCIE ? 3 : 2;
+    routing->spines = (uint32_t)cluster.spines;
     topology->routing = routing;
     topology->free_routing = g_free;
     topology->route = route_between_gpus;
+    topology->detour = change_spine;
 
     add_fabric(topology, &cluster);
     for (uint32_t host = 0; host < cluster.nodes; host++)

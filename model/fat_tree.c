@@ -1,103 +1,13 @@
-/* A parallel-ports generalised fat tree with d-mod-k routing (Zahavi, 2010).
- *
- * The nodes of a level stand subtree by subtree, each subtree with `width` of them: the product of
- * the parents below. A route passes the node at the destination's place modulo that width, both
- * up and down, so each link is a term of the source plus a term of the destination. */
-#include "model/fat_tree.h"
-
-/* One host's terms for the cables above one level. */
-typedef struct {
-    uint32_t subtree; /* the first link above the subtree that holds the host */
-    uint32_t up;      /* added to a source's subtree, gives the link that climbs to this host */
-    uint32_t down;    /* the link that descends to this host, on the first parallel cable */
-} host_terms;
-
-typedef struct {
-    uint32_t level_count;
-    uint32_t links_per_cable;
-    tutti_tree_level levels[TUTTI_TREE_LEVELS_MAX];
-    host_terms *terms;       /* by rank, then level */
-    uint32_t *places;        /* by rank: the host's place from the left */
-    uint32_t *through;       /* by node */
-    uint32_t first_loopback; /* they follow in order of rank */
-} tree_routing;
+/* Builds a parallel-ports generalised fat tree (Zahavi, 2010), and the terms of its routes. */
+#include "model/fat_tree_routes.h"
 
 static void tree_routing_free(void *data)
 {
-    tree_routing *routing = data;
+    tutti_tree_routing *routing = data;
     g_free(routing->terms);
     g_free(routing->places);
     g_free(routing->through);
     g_free(routing);
-}
-
-static uint32_t route_on_first_cables(const tutti_topology *topology, uint32_t source,
-                                      uint32_t destination, uint32_t links[TUTTI_ROUTE_LINKS_MAX])
-{
-    const tree_routing *routing = topology->routing;
-    const uint32_t level_count = routing->level_count;
-    const host_terms *from = &routing->terms[(size_t)source * level_count];
-    const host_terms *to = &routing->terms[(size_t)destination * level_count];
-    uint32_t height = 0;
-    do {
-        links[height] = from[height].subtree + to[height].up;
-        height++;
-    } while (height < level_count && from[height].subtree != to[height].subtree);
-
-    uint32_t count = height;
-    while (height > 0)
-        links[count++] = to[--height].down;
-    return count;
-}
-
-/* SimGrid descends on the cable of the source's place, except that its search of a switch's ports
- * goes on in the child from the port where it stopped, and takes any match that it finds there. */
-static void choose_down_cables(const tree_routing *routing, uint32_t source, uint32_t destination,
-                               uint32_t *links, uint32_t count)
-{
-    const uint32_t height = count / 2;
-    uint32_t children[TUTTI_TREE_LEVELS_MAX];
-    for (uint32_t level = 0, rest = routing->places[destination]; level < height; level++) {
-        children[level] = rest % routing->levels[level].children;
-        rest /= routing->levels[level].children;
-    }
-
-    uint32_t port = 0;
-    for (uint32_t level = height; level-- > 0;) {
-        const tutti_tree_level *shape = &routing->levels[level];
-        const uint32_t child = children[level];
-        g_assert(shape->cables > 0);
-        uint32_t cable = port < child ? 0 : (port - child) / shape->children + 1;
-        if (level + 1 == height || cable >= shape->cables)
-            cable = routing->places[source] % shape->cables;
-        port = cable * shape->children + child;
-        links[count - 1 - level] += cable * shape->parents * routing->links_per_cable;
-    }
-}
-
-static uint32_t route_in_full(const tutti_topology *topology, uint32_t source, uint32_t destination,
-                              uint32_t links[TUTTI_ROUTE_LINKS_MAX])
-{
-    const tree_routing *routing = topology->routing;
-    if (source == destination && routing->first_loopback != TUTTI_NO_LINK) {
-        links[0] = routing->first_loopback + source;
-        return 1;
-    }
-    uint32_t cables[TUTTI_ROUTE_LINKS_MAX];
-    const uint32_t cable_count = route_on_first_cables(topology, source, destination, cables);
-    choose_down_cables(routing, source, destination, cables, cable_count);
-
-    /* A host that sends to itself meets its own links twice, and they count once. */
-    uint32_t node = g_array_index(topology->endpoints, uint32_t, source);
-    uint32_t count = tutti_route_append(links, 0, routing->through[node]);
-    for (uint32_t index = 0; index < cable_count; index++) {
-        if (index == 0 || cables[index] != cables[index - 1])
-            links[count++] = cables[index];
-        node = tutti_link_far_end(tutti_topology_link(topology, cables[index]), node);
-        if (source != destination || index == 0)
-            count = tutti_route_append(links, count, routing->through[node]);
-    }
-    return count;
 }
 
 static int compare_numbers(const void *left, const void *right, void *numbers)
@@ -147,7 +57,7 @@ static void add_cables(tutti_topology *topology, tutti_link cable, tutti_tree_le
 
 static void fill_terms(tutti_topology *topology, uint32_t level, tier below)
 {
-    tree_routing *routing = topology->routing;
+    tutti_tree_routing *routing = topology->routing;
     const uint32_t hosts = topology->endpoints->len;
     const uint32_t stride = routing->links_per_cable;
     const uint32_t parents = routing->levels[level].parents;
@@ -157,7 +67,7 @@ static void fill_terms(tutti_topology *topology, uint32_t level, tier below)
         const uint32_t first_node = place / (hosts / below.subtrees) * below.width;
         const uint32_t subtree = topology->links->len + first_node * ports * stride;
         const uint32_t first_port = place % below.width * ports;
-        routing->terms[(size_t)rank * routing->level_count + level] = (host_terms){
+        routing->terms[(size_t)rank * routing->level_count + level] = (tutti_tree_terms){
             .subtree = subtree,
             .up = (first_port + place / below.width % ports) * stride,
             .down = subtree + (first_port + place / below.width % parents) * stride + stride - 1,
@@ -187,7 +97,7 @@ static uint32_t add_own_link(tutti_topology *topology, tutti_link pattern, uint3
 
 static void add_own_links(tutti_topology *topology, const tutti_fat_tree *tree)
 {
-    tree_routing *routing = topology->routing;
+    tutti_tree_routing *routing = topology->routing;
     const uint32_t hosts = topology->endpoints->len;
     routing->through = g_new(uint32_t, topology->nodes->len);
     for (uint32_t node = 0; node < topology->nodes->len; node++)
@@ -245,17 +155,18 @@ tutti_topology *tutti_fat_tree_build(const tutti_fat_tree *tree, GError **error)
     tutti_topology *topology = tutti_topology_new(tree->name);
     add_hosts(topology, tree, hosts);
 
-    tree_routing *routing = g_new(tree_routing, 1);
-    *routing = (tree_routing){
+    tutti_tree_routing *routing = g_new(tutti_tree_routing, 1);
+    *routing = (tutti_tree_routing){
         .level_count = tree->level_count,
         .links_per_cable = tree->cable.sharing == TUTTI_LINK_ONE_WAY ? 2 : 1,
-        .terms = g_new(host_terms, (size_t)hosts * tree->level_count),
+        .terms = g_new(tutti_tree_terms, (size_t)hosts * tree->level_count),
         .places = g_memdup2(topology->endpoints->data, hosts * sizeof(uint32_t)),
     };
     memcpy(routing->levels, tree->levels, sizeof routing->levels);
     topology->routing = routing;
     topology->free_routing = tree_routing_free;
-    topology->route = is_plain(tree) ? route_on_first_cables : route_in_full;
+    topology->route = is_plain(tree) ? tutti_tree_route_plainly : tutti_tree_route;
+    topology->detour = tutti_tree_detour;
     add_levels(topology, tree);
     add_own_links(topology, tree);
     return topology;

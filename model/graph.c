@@ -1,5 +1,7 @@
 #include "model/graph.h"
 
+#include "model/detour.h"
+
 /* A rate's inverse in these units tells usual rates apart, and a route's sum cannot wrap. */
 #define SLOWNESS_SCALE 1e17
 
@@ -19,11 +21,20 @@ static void place_arc(tutti_arcs *arcs, uint32_t node, tutti_arc arc)
         arcs->arcs[--arcs->starts[node]] = arc;
 }
 
-static void place_arcs(const tutti_topology *topology, bool reversed, tutti_arcs *arcs)
+static bool is_usable(const tutti_graph *graph, tutti_outage *outage, uint32_t index,
+                      const tutti_link *link)
+{
+    return outage == NULL ||
+           (tutti_is_live(outage, index) && tutti_is_live(outage, graph->through[link->from]) &&
+            tutti_is_live(outage, graph->through[link->to]));
+}
+
+static void place_arcs(const tutti_topology *topology, const bool *makes_arcs, bool reversed,
+                       tutti_arcs *arcs)
 {
     for (uint32_t index = topology->links->len; index-- > 0;) {
         const tutti_link *link = tutti_topology_link(topology, index);
-        if (link->from == link->to)
+        if (!makes_arcs[index])
             continue;
         const uint64_t slowness = slowness_of(topology, link);
         const bool both_ways = link->sharing != TUTTI_LINK_ONE_WAY;
@@ -34,26 +45,35 @@ static void place_arcs(const tutti_topology *topology, bool reversed, tutti_arcs
     }
 }
 
-static tutti_arcs list_arcs(const tutti_topology *topology, bool reversed)
+static tutti_arcs list_arcs(const tutti_topology *topology, const bool *makes_arcs, bool reversed)
 {
     const uint32_t nodes = topology->nodes->len;
     tutti_arcs arcs = {g_new0(uint32_t, nodes + 1)};
-    place_arcs(topology, reversed, &arcs);
+    place_arcs(topology, makes_arcs, reversed, &arcs);
     for (uint32_t node = 0; node < nodes; node++)
         arcs.starts[node + 1] += arcs.starts[node];
     arcs.arcs = g_new(tutti_arc, arcs.starts[nodes] + 1);
-    place_arcs(topology, reversed, &arcs);
+    place_arcs(topology, makes_arcs, reversed, &arcs);
     return arcs;
 }
 
-tutti_graph *tutti_graph_new(const tutti_topology *topology)
+static void add_arcs(tutti_graph *graph, const tutti_topology *topology, tutti_outage *outage)
+{
+    g_autofree bool *makes_arcs = g_new(bool, topology->links->len);
+    for (uint32_t index = 0; index < topology->links->len; index++) {
+        const tutti_link *link = tutti_topology_link(topology, index);
+        makes_arcs[index] = link->from != link->to && is_usable(graph, outage, index, link);
+    }
+    graph->leaving = list_arcs(topology, makes_arcs, false);
+    graph->entering = list_arcs(topology, makes_arcs, true);
+}
+
+tutti_graph *tutti_graph_new(const tutti_topology *topology, tutti_outage *outage)
 {
     const uint32_t nodes = topology->nodes->len;
     tutti_graph *graph = g_new(tutti_graph, 1);
     *graph = (tutti_graph){
         .nodes = nodes,
-        .leaving = list_arcs(topology, false),
-        .entering = list_arcs(topology, true),
         .through = g_new(uint32_t, nodes),
         .loopback = g_new(uint32_t, nodes),
         .is_endpoint = g_new0(bool, nodes),
@@ -69,6 +89,7 @@ tutti_graph *tutti_graph_new(const tutti_topology *topology)
         if (link->from == link->to)
             (loops ? graph->loopback : graph->through)[link->from] = index;
     }
+    add_arcs(graph, topology, outage);
     return graph;
 }
 

@@ -28,7 +28,8 @@ static inline bool tutti_graph_is_loopback(const tutti_link *link, bool at_endpo
     return at_endpoint && link->sharing == TUTTI_LINK_UNSHARED;
 }
 
-tutti_graph *tutti_graph_new(const tutti_topology *topology);
+/* With an outage, it has no arc that is dead or that touches a node whose through link is. */
+tutti_graph *tutti_graph_new(const tutti_topology *topology, tutti_outage *outage);
 void tutti_graph_free(tutti_graph *graph);
 
 /* Compared field by field. */

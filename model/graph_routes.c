@@ -2,19 +2,39 @@
  * its destination is first asked for, and leaves out the nodes that have only one way. */
 #include "model/graph_routes.h"
 
+#include "model/detour.h"
 #include "model/graph.h"
 
 #include <inttypes.h>
 
 #define NO_ROW UINT32_MAX
+#define WORD_BITS 32U
 
 typedef struct {
     tutti_graph *graph;
     uint32_t ranks, row_count;
     uint32_t *rows;   /* by node: its place in a table */
     uint32_t *places; /* by rank: counts the endpoints switch by switch */
-    void **tables;    /* by rank: for each row, the index of a leaving arc */
+    void **tables;    /* by rank: for each row, the index of a leaving arc; then a bit for each rank
+                         that has a route */
 } graph_routing;
+
+static graph_routing *graph_routing_new(const tutti_topology *topology, tutti_outage *outage)
+{
+    tutti_graph *graph = tutti_graph_new(topology, outage);
+    graph_routing *routing = g_new(graph_routing, 1);
+    *routing = (graph_routing){
+        .graph = graph,
+        .ranks = topology->endpoints->len,
+        .rows = g_new(uint32_t, graph->nodes),
+        .tables = g_new0(void *, topology->endpoints->len),
+    };
+    for (uint32_t node = 0; node < graph->nodes; node++) {
+        const uint32_t ways = graph->leaving.starts[node + 1] - graph->leaving.starts[node];
+        routing->rows[node] = ways > 1 ? routing->row_count++ : NO_ROW;
+    }
+    return routing;
+}
 
 static void graph_routing_free(void *data)
 {
@@ -38,11 +58,26 @@ static uint32_t *new_arc_list(const tutti_graph *graph)
     return g_new(uint32_t, graph->leaving.starts[graph->nodes] + 1);
 }
 
+/* With no way chosen yet. */
+static uint32_t *new_table(const tutti_topology *topology, const graph_routing *routing,
+                           uint32_t target, const tutti_distance *distances)
+{
+    uint32_t *table = g_new0(uint32_t, routing->row_count + routing->ranks / WORD_BITS + 1);
+    const uint32_t links_max =
+        TUTTI_ROUTE_LINKS_MAX - (routing->graph->through[target] != TUTTI_NO_LINK);
+    for (uint32_t source = 0; source < routing->ranks; source++) {
+        const tutti_distance distance = distances[node_of(topology, source)];
+        if (distance.relays != TUTTI_UNREACHED && distance.links <= links_max)
+            table[routing->row_count + source / WORD_BITS] |= 1U << source % WORD_BITS;
+    }
+    return table;
+}
+
 /* D-mod-k for any graph. Of k equal ways a node takes number (place / divisor) mod k, where the
  * divisor is the product of the ways that a route has chosen from before it gets there. */
-static uint32_t *make_table(const tutti_topology *topology, uint32_t rank)
+static uint32_t *make_table(const tutti_topology *topology, const graph_routing *routing,
+                            uint32_t rank)
 {
-    const graph_routing *routing = topology->routing;
     const tutti_graph *graph = routing->graph;
     const uint32_t target = node_of(topology, rank);
     g_autofree tutti_distance *distances = tutti_graph_search(graph, &graph->entering, &target, 1);
@@ -54,7 +89,7 @@ static uint32_t *make_table(const tutti_topology *topology, uint32_t rank)
         longest = MAX(longest, distances[node_of(topology, source)].links);
     }
 
-    uint32_t *table = g_new0(uint32_t, routing->row_count + 1);
+    uint32_t *table = new_table(topology, routing, target, distances);
     for (uint32_t links = longest; links > 0; links--) {
         for (uint32_t node = 0; node < graph->nodes; node++) {
             if (distances[node].links != links || divisors[node] == 0)
@@ -74,24 +109,26 @@ static uint32_t *make_table(const tutti_topology *topology, uint32_t rank)
     return table;
 }
 
-static uint32_t route_by_table(const tutti_topology *topology, uint32_t source,
-                               uint32_t destination, uint32_t links[TUTTI_ROUTE_LINKS_MAX])
+static inline const uint32_t *table_for(const tutti_topology *topology,
+                                        const graph_routing *routing, uint32_t destination)
 {
-    const graph_routing *routing = topology->routing;
-    const tutti_graph *graph = routing->graph;
-    uint32_t node = node_of(topology, source);
-    if (source == destination)
-        return tutti_route_append(links, 0, graph->loopback[node]);
-
     /* Simulations in several threads may share a topology. */
     void **slot = &routing->tables[destination];
     if (g_atomic_pointer_get(slot) == NULL) {
-        uint32_t *made = make_table(topology, destination);
+        uint32_t *made = make_table(topology, routing, destination);
         if (!g_atomic_pointer_compare_and_exchange(slot, NULL, made))
             g_free(made);
     }
-    const uint32_t *table = g_atomic_pointer_get(slot);
+    return g_atomic_pointer_get(slot);
+}
 
+static inline uint32_t follow_table(const tutti_topology *topology, const graph_routing *routing,
+                                    uint32_t source, uint32_t destination,
+                                    uint32_t links[TUTTI_ROUTE_LINKS_MAX])
+{
+    const tutti_graph *graph = routing->graph;
+    const uint32_t *table = table_for(topology, routing, destination);
+    uint32_t node = node_of(topology, source);
     uint32_t count = tutti_route_append(links, 0, graph->through[node]);
     for (const uint32_t target = node_of(topology, destination); node != target;) {
         const uint32_t row = routing->rows[node];
@@ -102,6 +139,34 @@ static uint32_t route_by_table(const tutti_topology *topology, uint32_t source,
         count = tutti_route_append(links, count + 1, graph->through[node]);
     }
     return count;
+}
+
+static uint32_t route_by_table(const tutti_topology *topology, uint32_t source,
+                               uint32_t destination, uint32_t links[TUTTI_ROUTE_LINKS_MAX])
+{
+    const graph_routing *routing = topology->routing;
+    if (source == destination)
+        return tutti_route_append(links, 0, routing->graph->loopback[node_of(topology, source)]);
+    return follow_table(topology, routing, source, destination, links);
+}
+
+/* The same routing on the links that live, which the outage keeps for as long as they do. */
+static uint32_t detour_by_table(const tutti_topology *topology, uint32_t source,
+                                uint32_t destination, tutti_outage *outage,
+                                uint32_t links[TUTTI_ROUTE_LINKS_MAX])
+{
+    if (outage->memo == NULL) {
+        const graph_routing *usual = topology->routing;
+        graph_routing *made = graph_routing_new(topology, outage);
+        made->places = g_memdup2(usual->places, usual->ranks * sizeof(uint32_t));
+        outage->memo = made;
+        outage->free_memo = graph_routing_free;
+    }
+    const graph_routing *routing = outage->memo;
+    const uint32_t *has_route = table_for(topology, routing, destination) + routing->row_count;
+    if ((has_route[source / WORD_BITS] >> source % WORD_BITS & 1) == 0)
+        return 0;
+    return follow_table(topology, routing, source, destination, links);
 }
 
 static GArray *list_switches(const tutti_topology *topology)
@@ -205,24 +270,13 @@ bool tutti_graph_check_size(const tutti_topology *topology, GError **error)
 
 bool tutti_graph_add_routes(tutti_topology *topology, uint32_t *culprit, GError **error)
 {
-    tutti_graph *graph = tutti_graph_new(topology);
-    graph_routing *routing = g_new(graph_routing, 1);
-    *routing = (graph_routing){
-        .graph = graph,
-        .ranks = topology->endpoints->len,
-        .rows = g_new(uint32_t, graph->nodes),
-        .tables = g_new0(void *, topology->endpoints->len),
-    };
+    graph_routing *routing = graph_routing_new(topology, NULL);
     topology->routing = routing;
     topology->free_routing = graph_routing_free;
-    if (!check_routes(topology, graph, culprit, error))
+    if (!check_routes(topology, routing->graph, culprit, error))
         return false;
-
-    for (uint32_t node = 0; node < graph->nodes; node++) {
-        const uint32_t ways = graph->leaving.starts[node + 1] - graph->leaving.starts[node];
-        routing->rows[node] = ways > 1 ? routing->row_count++ : NO_ROW;
-    }
-    routing->places = number_by_switch(topology, graph);
+    routing->places = number_by_switch(topology, routing->graph);
     topology->route = route_by_table;
+    topology->detour = detour_by_table;
     return true;
 }

@@ -61,6 +61,14 @@ typedef struct tutti_topology tutti_topology;
 typedef uint32_t (*tutti_router)(const tutti_topology *topology, uint32_t source,
                                  uint32_t destination, uint32_t links[TUTTI_ROUTE_LINKS_MAX]);
 
+typedef struct tutti_outage tutti_outage;
+
+/* Like a router, for two different endpoints whose usual route has a dead link. It returns 0, or a
+ * route that still has one, if the fabric has no way round. */
+typedef uint32_t (*tutti_detour)(const tutti_topology *topology, uint32_t source,
+                                 uint32_t destination, tutti_outage *outage,
+                                 uint32_t links[TUTTI_ROUTE_LINKS_MAX]);
+
 struct tutti_topology {
     char *name;
     GArray *nodes;     /* tutti_node */
@@ -68,7 +76,8 @@ struct tutti_topology {
     GArray *endpoints; /* uint32_t: rank N runs on the Nth of these nodes */
     tutti_tuning tuning;
     tutti_router route;
-    void *routing; /* the router's own data */
+    tutti_detour detour; /* null if routes never change */
+    void *routing;       /* the router's own data */
     GDestroyNotify free_routing;
     GStringChunk *names;
 };

@@ -19,6 +19,8 @@ tutti_engine *tutti_engine_new(uint64_t seed)
 
 void tutti_engine_free(tutti_engine *engine)
 {
+    if (engine->clear_settle_context != NULL)
+        engine->clear_settle_context(engine->settle_context);
     tutti_arena_clear(&engine->arena);
     g_free(engine);
 }

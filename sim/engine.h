@@ -42,6 +42,7 @@ typedef struct {
     /* Called when the timers of an instant have all fired. It may set more. */
     void (*settle)(void *context);
     void *settle_context;
+    GDestroyNotify clear_settle_context; /* if it holds more than the arena's memory */
 
     bool shuffles;
     tutti_random ties;

@@ -1,9 +1,7 @@
 /* A message claims its links from its start to its end. A link that nobody else claims is only a
  * cap on its rate, so the solver sees just the contested ones. A message with none of those needs
  * no solver at all: its end is known, and a timer is enough. */
-#include "sim/network.h"
-
-#include "sim/sharing.h"
+#include "sim/network_parts.h"
 
 /* Bytes a picosecond. Far outside real rates; within them no share underflows or overflows. */
 #define RATE_MIN 1e-100
@@ -11,7 +9,7 @@
 
 #define SORT_BUCKETS 2048U
 
-typedef struct {
+typedef struct tutti_link_state {
     double rate; /* 0 until a route first uses the link */
     uint64_t latency_ps;
     uint32_t claims; /* stays 0 on an unshared link */
@@ -20,34 +18,21 @@ typedef struct {
     tutti_message *sole; /* the claimant that counts on having it to itself */
 } link_state;
 
-typedef TUTTI_ARRAY(tutti_message *) message_list;
-
-struct tutti_network {
-    tutti_engine *engine;
-    const tutti_topology *topology;
-    link_state *links;
-    tutti_delivery deliver;
-    void *context;
-
-    /* What this instant has yet to deliver, to route, and to give a rate. */
-    message_list ended, sent, entering;
-    message_list unsorted;
-
-    tutti_pipe **pipes; /* by link; null until the solver needs one */
-    tutti_sharing sharing;
-};
-
-static void end_message(void *context, void *owner)
+static inline void drop_claims(tutti_network *network, const tutti_message *message)
 {
-    tutti_network *network = context;
-    tutti_message *message = owner;
     link_state *links = network->links;
     for (uint32_t hop = 0, hops = message->hops; hop < hops; hop++) {
         link_state *link = &links[message->links[hop]];
         link->claims -= link->is_shared;
         link->sole = NULL;
     }
-    tutti_array_push(&network->engine->arena, &network->ended, message);
+}
+
+static void end_message(void *context, void *owner)
+{
+    tutti_network *network = context;
+    drop_claims(network, owner);
+    tutti_array_push(&network->engine->arena, &network->ended, owner);
 }
 
 static void end_alone(void *context, tutti_timer *timer)
@@ -104,8 +89,8 @@ static void enter(tutti_network *network, tutti_message *message)
                                          message->bytes_left, message);
 }
 
-/* A link that the message had to itself is now contested, so it enters anew. */
-G_GNUC_NO_INLINE static void interrupt(tutti_network *network, tutti_message *message)
+/* Stops a message that waits or moves, and leaves in `bytes_left` what is still to go. */
+static inline void halt(tutti_network *network, tutti_message *message)
 {
     double rate = RATE_MAX;
     for (uint32_t hop = 0; hop < message->hops; hop++) {
@@ -119,17 +104,39 @@ G_GNUC_NO_INLINE static void interrupt(tutti_network *network, tutti_message *me
     else if (message->entry_ps < now_ps)
         message->bytes_left -= rate * (double)(now_ps - message->entry_ps);
     tutti_timer_cancel(network->engine, &message->timer);
+}
+
+/* A link that the message had to itself is now contested, so it enters anew. */
+G_GNUC_NO_INLINE static void interrupt(tutti_network *network, tutti_message *message)
+{
+    halt(network, message);
     await_entry(network, message);
+}
+
+void tutti_network_recall(tutti_network *network, tutti_message *message)
+{
+    halt(network, message);
+    drop_claims(network, message);
+}
+
+void tutti_network_rate_link(tutti_network *network, uint32_t link, double bytes_per_s)
+{
+    link_state *state = &network->links[link];
+    const double rate = CLAMP(bytes_per_s / (double)TUTTI_PS_PER_S, RATE_MIN, RATE_MAX);
+    if (rate == state->rate)
+        return;
+    g_assert(state->claims == 0);
+    state->rate = rate;
+    state->is_shared = tutti_topology_link(network->topology, link)->sharing != TUTTI_LINK_UNSHARED;
+    if (network->pipes[link] != NULL)
+        network->pipes[link]->capacity = rate;
 }
 
 G_GNUC_NO_INLINE static void describe_link(tutti_network *network, uint32_t index)
 {
     const tutti_link *link = tutti_topology_link(network->topology, index);
-    network->links[index] = (link_state){
-        .rate = CLAMP(link->bytes_per_s / (double)TUTTI_PS_PER_S, RATE_MIN, RATE_MAX),
-        .latency_ps = MIN(link->latency_ps, TUTTI_TIME_PS_BEYOND),
-        .is_shared = link->sharing != TUTTI_LINK_UNSHARED,
-    };
+    tutti_network_rate_link(network, index, link->bytes_per_s);
+    network->links[index].latency_ps = MIN(link->latency_ps, TUTTI_TIME_PS_BEYOND);
 }
 
 G_GNUC_NO_INLINE static void contend(tutti_network *network, tutti_message *message)
@@ -178,7 +185,7 @@ static void launch_sent(tutti_network *network)
  * spares the processor many cache misses and wrong guesses. Any order gives the same shares. */
 static void sort_entering(tutti_network *network)
 {
-    message_list *entering = &network->entering, *copy = &network->unsorted;
+    tutti_messages *entering = &network->entering, *copy = &network->unsorted;
     const uint64_t scale = ((uint64_t)SORT_BUCKETS << 32) / network->topology->links->len;
     uint32_t starts[SORT_BUCKETS + 1] = {0};
     copy->count = 0;
@@ -193,7 +200,7 @@ static void sort_entering(tutti_network *network)
 }
 
 /* Rates are worked out once for all that an instant has changed. */
-static void settle(void *context)
+void tutti_network_settle(void *context)
 {
     tutti_network *network = context;
     launch_sent(network);
@@ -213,15 +220,24 @@ static void settle(void *context)
     tutti_sharing_settle(&network->sharing);
 }
 
+void tutti_network_start(tutti_network *network, tutti_message *message)
+{
+    message->timer.context = network;
+    tutti_array_push(&network->engine->arena, &network->sent, message);
+}
+
 void tutti_network_send(tutti_network *network, tutti_message *message, uint32_t source,
                         uint32_t destination, uint64_t delay_ps)
 {
-    message->timer.context = network;
+    if (G_UNLIKELY(network->passages != NULL)) {
+        tutti_passages_send(network->passages, message, source, destination, delay_ps);
+        return;
+    }
     message->hops =
         network->topology->route(network->topology, source, destination, message->links);
     message->bytes_left = (double)(int64_t)message->bytes;
     message->entry_ps = tutti_time_add(network->engine->now_ps, delay_ps);
-    tutti_array_push(&network->engine->arena, &network->sent, message);
+    tutti_network_start(network, message);
 }
 
 tutti_network *tutti_network_new(tutti_engine *engine, const tutti_topology *topology,
@@ -238,7 +254,7 @@ tutti_network *tutti_network_new(tutti_engine *engine, const tutti_topology *top
         .pipes = tutti_arena_take(&engine->arena, link_count * sizeof(tutti_pipe *)),
         .sharing = {engine, end_message, network},
     };
-    engine->settle = settle;
+    engine->settle = tutti_network_settle;
     engine->settle_context = network;
     return network;
 }

@@ -50,6 +50,7 @@ tutti_job *tutti_job_new(const tutti_workplace *place, const GArray *ranks)
     tutti_job *job = g_new(tutti_job, 1);
     *job = (tutti_job){*whole, place, ranks, .site = *place->site, .scenario = *place->scenario};
     job->view.route = route;
+    job->view.detour = NULL;
     job->view.endpoints = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autofree uint32_t *node_of = g_new(uint32_t, ranks->len);
     for (uint32_t index = 0; index < ranks->len; index++) {

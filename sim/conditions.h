@@ -1,0 +1,31 @@
+/* The links and routes of one run, as its faults leave them. A link is looked at only when a route
+ * needs it, and again only after one of its own faults has changed. */
+#pragma once
+
+#include "model/fault.h"
+#include "sim/engine.h"
+
+typedef struct {
+    double bytes_per_s; /* 0 while it is dead */
+    uint64_t latency_ps;
+    uint64_t change_ps; /* when it may next change, or TUTTI_NEVER */
+} tutti_link_condition;
+
+typedef struct {
+    bool exists;
+    uint32_t hops;
+    uint64_t change_ps; /* when the route, or the condition of one of its links, may next change */
+} tutti_live_route;
+
+typedef struct tutti_conditions tutti_conditions;
+
+/* Null if no fault concerns the network. They lie in the engine's arena, but must be cleared. */
+tutti_conditions *tutti_conditions_new(tutti_engine *engine, const tutti_topology *topology,
+                                       const tutti_faults *faults);
+void tutti_conditions_clear(tutti_conditions *conditions);
+
+/* These tell of the engine's present time. */
+const tutti_link_condition *tutti_condition_of_link(tutti_conditions *conditions, uint32_t link);
+tutti_live_route tutti_conditions_route(tutti_conditions *conditions, uint32_t source,
+                                        uint32_t destination,
+                                        uint32_t links[TUTTI_ROUTE_LINKS_MAX]);
