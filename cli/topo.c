@@ -13,6 +13,7 @@ typedef enum {
     FORMAT_JSON,
     FORMAT_DOT,
     FORMAT_XML,
+    FORMAT_LINKS,
 } output_format;
 
 typedef struct {
@@ -22,11 +23,8 @@ typedef struct {
 } topo_flags;
 
 static const tutti_choice formats[] = {
-    {"text", FORMAT_TEXT},
-    {"json", FORMAT_JSON},
-    {"dot", FORMAT_DOT},
-    {"xml", FORMAT_XML},
-    {NULL, 0},
+    {"text", FORMAT_TEXT}, {"json", FORMAT_JSON},   {"dot", FORMAT_DOT},
+    {"xml", FORMAT_XML},   {"links", FORMAT_LINKS}, {NULL, 0},
 };
 
 static const tutti_option topo_options[] = {
@@ -87,6 +85,8 @@ static bool print_topology(const tutti_topology *topology, output_format format,
         fwrite(g_bytes_get_data(text, NULL), 1, g_bytes_get_size(text), stdout);
     } else if (format == FORMAT_JSON) {
         tutti_print_json(tutti_topology_json(topology));
+    } else if (format == FORMAT_LINKS) {
+        tutti_print_text(tutti_links_text(topology));
     } else {
         tutti_print_text(format == FORMAT_DOT ? tutti_topology_dot(topology)
                                               : tutti_topology_text(topology));
@@ -96,7 +96,7 @@ static bool print_topology(const tutti_topology *topology, output_format format,
 
 static bool settle_format(topo_flags *flags, GError **error)
 {
-    const bool converts = flags->format == FORMAT_DOT || flags->format == FORMAT_XML;
+    const bool converts = flags->format != FORMAT_TEXT && flags->format != FORMAT_JSON;
     if (converts && (flags->report.json || flags->route != NULL))
         return tutti_refuse(error, "--format %s cannot go with %s",
                             tutti_choice_name(formats, flags->format),
@@ -142,6 +142,7 @@ const tutti_command tutti_topo_command = {
         "docs/topologies.md lists their keys.\n\n"
         "  tutti topo dgx-h100:nodes=16,oversubscription=2\n"
         "  tutti topo cluster:gpu=a100,nodes=4,nics=2,nic_bw=100Gb/s --route 0,31\n"
+        "  tutti topo dgx-h100:nodes=16 --format links | grep spine1\n"
         "  tutti topo platform.xml --format dot | dot -Tsvg >platform.svg\n",
     .run = run_topo,
 };

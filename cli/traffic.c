@@ -3,10 +3,11 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "formats/topology.h"
+#include "model/fault_links.h"
 #include "reports/traffic.h"
 
 typedef struct {
-    const char *topology;
+    const char *topology, *faults;
     uint64_t seed;
     bool summary;
     tutti_report_settings report;
@@ -15,8 +16,11 @@ typedef struct {
 static const tutti_option options[] = {
     {"topology", TUTTI_OPTION_TEXT, offsetof(settings, topology),
      "A file, or PRESET[:key=value,...]; without one, hosts on one switch", .placeholder = "T"},
-    {"seed", TUTTI_OPTION_NUMBER, offsetof(settings, seed), "Orders the events of one instant",
-     "0"},
+    {"fault", TUTTI_OPTION_TEXT, offsetof(settings, faults),
+     "The attributes of a <fault>, such as kind=cut,link=leaf0:spine1,at=40us; may be repeated",
+     .placeholder = "LIST", .repeats = true},
+    {"seed", TUTTI_OPTION_NUMBER, offsetof(settings, seed),
+     "Orders the events of one instant, and draws the delays", "0"},
     {"summary", TUTTI_OPTION_SWITCH, offsetof(settings, summary), "Leave out the single flows"},
     {NULL},
 };
@@ -27,6 +31,57 @@ static tutti_topology *star_for(const tutti_transfer *transfers, uint32_t count)
     for (uint32_t index = 0; index < count; index++)
         last = MAX(last, MAX(transfers[index].source, transfers[index].destination));
     return tutti_topology_star(last + 1);
+}
+
+static bool read_fault(const char *list, const tutti_topology *topology, tutti_fault *fault,
+                       GError **error)
+{
+    *fault = tutti_fault_new(TUTTI_FAULT_UNNAMED);
+    if (!tutti_options_set_list(tutti_fault_element.options, fault, list, error) ||
+        !tutti_fault_resolve(fault, topology, topology->endpoints->len, error))
+        return false;
+    return tutti_fault_anchor(fault, topology) != TUTTI_NOBODY ||
+           fault->kind == TUTTI_FAULT_PARTITION || fault->kind == TUTTI_FAULT_DELAY ||
+           tutti_refuse(
+               error,
+               "flows cannot suffer '%s', only degrade, cut, flap, partition, slow and delay",
+               tutti_choice_name(tutti_fault_names, fault->kind));
+}
+
+static GArray *read_faults(const char *text, const tutti_topology *topology, GError **error)
+{
+    g_auto(GStrv) lists = g_strsplit(text == NULL ? "" : text, ";", -1);
+    if (g_strv_length(lists) > TUTTI_FAULTS_MAX) {
+        tutti_refuse(error, "--fault: more than the limit of %u", TUTTI_FAULTS_MAX);
+        return NULL;
+    }
+    g_autoptr(GArray) faults = g_array_new(FALSE, FALSE, sizeof(tutti_fault));
+    for (char **list = lists; *list != NULL; list++) {
+        tutti_fault fault;
+        if (!read_fault(*list, topology, &fault, error)) {
+            g_prefix_error(error, "--fault %.80s: ", *list);
+            return NULL;
+        }
+        g_array_append_val(faults, fault);
+    }
+    return g_steal_pointer(&faults);
+}
+
+static bool check_arrivals(const tutti_topology *topology, const tutti_transfer *transfers,
+                           uint32_t count, GError **error)
+{
+    const tutti_transfer *first = NULL;
+    uint32_t stranded = 0;
+    for (uint32_t index = 0; index < count; index++)
+        if (transfers[index].finish_ps == TUTTI_NEVER && stranded++ == 0)
+            first = &transfers[index];
+    if (first != NULL)
+        g_set_error(
+            error, TUTTI_ERROR, TUTTI_ERROR_FAILED,
+            "the faults leave %u of %u flows without a route for good; the first is from %s to %s",
+            stranded, count, tutti_topology_endpoint(topology, first->source)->name,
+            tutti_topology_endpoint(topology, first->destination)->name);
+    return first == NULL;
 }
 
 static bool simulate(const char *path, const settings *given, GError **error)
@@ -43,7 +98,12 @@ static bool simulate(const char *path, const settings *given, GError **error)
     tutti_transfer *transfers = &g_array_index(list, tutti_transfer, 0);
     if (topology == NULL)
         topology = star_for(transfers, list->len);
-    if (!tutti_traffic_simulate(topology, given->seed, transfers, list->len, error))
+    g_autoptr(GArray) read = read_faults(given->faults, topology, error);
+    if (read == NULL)
+        return false;
+    const tutti_faults faults = {(const void *)read->data, read->len, given->seed};
+    if (!tutti_traffic_simulate(topology, given->seed, faults, transfers, list->len, error) ||
+        !check_arrivals(topology, transfers, list->len, error))
         return false;
 
     tutti_traffic_print(topology, transfers, list->len, !given->summary, given->report.json);
@@ -66,11 +126,13 @@ const tutti_command tutti_traffic_command = {
     .name = "traffic",
     .operands = "FILE",
     .summary = "Simulate a list of flows, and print when each ends",
-    .details = "FILE is CSV. src and dst are endpoints of the topology, by number or by name:\n"
-               "  src,dst,bytes,start_us\n"
-               "  0,2,1000000,0\n"
-               "  host1,host2,4MiB,12.5\n\n"
-               "Example:\n"
-               "  tutti traffic flows.csv --topology dgx-h100:nodes=4\n",
+    .details =
+        "FILE is CSV. src and dst are endpoints of the topology, by number or by name:\n"
+        "  src,dst,bytes,start_us\n"
+        "  0,2,1000000,0\n"
+        "  host1,host2,4MiB,12.5\n\n"
+        "Examples:\n"
+        "  tutti traffic flows.csv --topology dgx-h100:nodes=4\n"
+        "  tutti traffic flows.csv --topology dgx-h100:nodes=16 --fault kind=cut,link=spine0\n",
     .run = run,
 };

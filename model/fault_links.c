@@ -1,33 +1,5 @@
 #include "model/fault_links.h"
 
-static uint32_t host_of(const tutti_topology *topology, uint32_t node)
-{
-    return tutti_topology_node(topology, node)->host;
-}
-
-static bool leaves(const tutti_topology *topology, uint32_t host, uint32_t near, uint32_t far)
-{
-    return host_of(topology, near) == host && host_of(topology, far) != host;
-}
-
-static bool name_ends(const tutti_topology *topology, const uint32_t nodes[2], uint32_t near,
-                      uint32_t far)
-{
-    if (nodes[1] != TUTTI_NOBODY)
-        return (near == nodes[0] || leaves(topology, nodes[0], near, far)) &&
-               (far == nodes[1] || leaves(topology, nodes[1], far, near));
-    if (tutti_topology_node(topology, nodes[0])->kind == TUTTI_NODE_HOST)
-        return leaves(topology, nodes[0], near, far);
-    return near == nodes[0];
-}
-
-bool tutti_nodes_name_link(const tutti_topology *topology, const uint32_t nodes[2],
-                           const tutti_link *link)
-{
-    return name_ends(topology, nodes, link->from, link->to) ||
-           name_ends(topology, nodes, link->to, link->from);
-}
-
 uint32_t tutti_fault_anchor(const tutti_fault *fault, const tutti_topology *topology)
 {
     switch (fault->kind) {
@@ -48,7 +20,7 @@ bool tutti_fault_has_link(const tutti_fault *fault, const tutti_topology *topolo
     const uint32_t anchor = tutti_fault_anchor(fault, topology);
     if (fault->kind == TUTTI_FAULT_SLOW)
         return link->from == anchor || link->to == anchor;
-    return anchor != TUTTI_NOBODY && tutti_nodes_name_link(topology, fault->nodes, link);
+    return anchor != TUTTI_NOBODY && tutti_fault_covers(fault, topology, link);
 }
 
 /* How long until a flap that is on has its links back: 0 in the second half of a period. */

@@ -1,12 +1,7 @@
-/* Which links a fault names, and what it does to them. */
+/* What faults of links and of slow ranks do to links, and when. */
 #pragma once
 
 #include "model/fault.h"
-
-/* Whether the link joins the two nodes, or with TUTTI_NOBODY second, touches the first. A host
- * stands for its parts, on the links that leave it. */
-bool tutti_nodes_name_link(const tutti_topology *topology, const uint32_t nodes[2],
-                           const tutti_link *link);
 
 /* The node at which all links of a fault lie, or their host. TUTTI_NOBODY if it has no links. */
 uint32_t tutti_fault_anchor(const tutti_fault *fault, const tutti_topology *topology);

@@ -170,7 +170,8 @@ bool tutti_option_set(const tutti_option *option, void *target, const char *text
 bool tutti_options_set_list(const tutti_option *options, void *target, const char *list,
                             GError **error)
 {
-    g_auto(GStrv) pairs = g_strsplit(list, ",", -1);
+    /* No key starts with a digit, so a value may be a list such as 0-3,7. */
+    g_auto(GStrv) pairs = g_regex_split_simple(",(?![0-9])", list, G_REGEX_RAW, 0);
     for (char **pair = pairs; *pair != NULL; pair++) {
         if (*g_strstrip(*pair) == '\0')
             continue;

@@ -27,9 +27,9 @@ static traced_route trace(const tutti_topology *topology, uint32_t source, uint3
     return route;
 }
 
-static char *describe_ends(const char *from, const char *to)
+static char *describe_ends(const char *from, const char *between, const char *to)
 {
-    g_autofree char *ends = g_strconcat(from, " -> ", to, NULL);
+    g_autofree char *ends = g_strconcat(from, between, to, NULL);
     return tutti_printable_name(ends);
 }
 
@@ -37,13 +37,13 @@ char *tutti_route_text(const tutti_topology *topology, uint32_t source, uint32_t
 {
     const traced_route route = trace(topology, source, destination);
     g_autofree char *title =
-        describe_ends(route.names[0], tutti_topology_endpoint(topology, destination)->name);
+        describe_ends(route.names[0], " -> ", tutti_topology_endpoint(topology, destination)->name);
     g_autofree char *whole = tutti_describe_link(&route.whole);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "Rank %u to rank %u, %s: %s\n", source, destination, title,
                     route.count == 0 ? "no links" : whole);
     for (uint32_t index = 0; index < route.count; index++) {
-        g_autofree char *ends = describe_ends(route.names[index], route.names[index + 1]);
+        g_autofree char *ends = describe_ends(route.names[index], " -> ", route.names[index + 1]);
         g_autofree char *figures = tutti_describe_link(route.links[index]);
         const bool is_slowest = route.links[index]->bytes_per_s == route.whole.bytes_per_s;
         g_string_append_printf(text, "  %-32s %s%s\n", ends, figures,
@@ -65,4 +65,19 @@ json_t *tutti_route_json(const tutti_topology *topology, uint32_t source, uint32
             links, tutti_link_json(route.links[index], route.names[index], route.names[index + 1]));
     json_object_set_new(root, "links", links);
     return root;
+}
+
+char *tutti_links_text(const tutti_topology *topology)
+{
+    GString *text = g_string_new(NULL);
+    for (uint32_t next = 0; next < topology->links->len;) {
+        const tutti_link *link = tutti_topology_link(topology, next);
+        const tutti_cable_kind kind = tutti_topology_next_cable(topology, &next);
+        g_autofree char *ends = describe_ends(tutti_topology_node(topology, link->from)->name, ":",
+                                              tutti_topology_node(topology, link->to)->name);
+        g_autofree char *figures = tutti_describe_link(link);
+        g_string_append_printf(text, "%-32s %s, %s\n", ends, figures,
+                               tutti_choice_name(tutti_cable_kinds, kind));
+    }
+    return g_string_free(text, FALSE);
 }

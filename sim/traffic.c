@@ -1,5 +1,6 @@
 #include "sim/traffic.h"
 
+#include "model/fate.h"
 #include "sim/network.h"
 
 #include <stdlib.h>
@@ -14,6 +15,8 @@ typedef struct {
     tutti_timer timer;
     tutti_engine *engine;
     tutti_network *network;
+    tutti_faults faults;
+    const tutti_transfer *first;  /* in the caller's order */
     tutti_transfer **next, **end; /* in order of start */
     TUTTI_ARRAY(carrier *) spare;
 } starter;
@@ -24,7 +27,15 @@ static void start_transfer(starter *self, tutti_transfer *transfer)
                                          : tutti_arena_new(&self->engine->arena, carrier);
     own->transfer = transfer;
     own->message.bytes = transfer->bytes;
-    tutti_network_send(self->network, &own->message, transfer->source, transfer->destination, 0);
+    transfer->finish_ps = TUTTI_NEVER;
+    const uint64_t delay_ps =
+        self->faults.count == 0
+            ? 0
+            : tutti_fate_of_message(&self->faults, transfer->source, transfer->destination,
+                                    (uint64_t)(transfer - self->first), self->engine->now_ps)
+                  .delay_ps;
+    tutti_network_send(self->network, &own->message, transfer->source, transfer->destination,
+                       delay_ps);
 }
 
 static void start_transfers(void *context, tutti_timer *timer)
@@ -55,7 +66,7 @@ static int compare_starts(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-bool tutti_traffic_simulate(const tutti_topology *topology, uint64_t seed,
+bool tutti_traffic_simulate(const tutti_topology *topology, uint64_t seed, tutti_faults faults,
                             tutti_transfer *transfers, uint32_t count, GError **error)
 {
     g_autoptr(tutti_engine) engine = tutti_engine_new(seed);
@@ -68,9 +79,12 @@ bool tutti_traffic_simulate(const tutti_topology *topology, uint64_t seed,
         .timer = {start_transfers, &self},
         .engine = engine,
         .network = tutti_network_new(engine, topology, note_finish, &self),
+        .faults = faults,
+        .first = transfers,
         .next = order,
         .end = order + count,
     };
+    tutti_network_suffer(self.network, &self.faults, 0, NULL);
     tutti_timer_set(engine, &self.timer, 0);
     return tutti_engine_run(engine, 0, error);
 }

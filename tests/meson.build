@@ -5,7 +5,7 @@ paths = [
   '-DTUTTI_COMMAND="@0@"'.format(tutti.full_path()),
 ]
 support = declare_dependency(
-  link_whole: static_library('support', 'support.c', 'shapes.c', 'topology_checks.c', c_args: paths, dependencies: [core, check]),
+  link_whole: static_library('support', 'support.c', 'network_rig.c', 'plain_solver.c', 'shapes.c', 'topology_checks.c', c_args: paths, dependencies: [core, check]),
   compile_args: paths,
   dependencies: [core, check],
 )
@@ -16,6 +16,7 @@ foreach name : [
   'cluster',
   'conform',
   'csv',
+  'detours',
   'diagnosis',
   'engine',
   'fate',
@@ -28,6 +29,8 @@ foreach name : [
   'hard',
   'library',
   'network',
+  'network_faults',
+  'network_oracle',
   'platform',
   'bench',
   'collectives',

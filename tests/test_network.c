@@ -2,18 +2,16 @@
 #include "base/limits.h"
 #include "base/random.h"
 #include "sim/traffic.h"
+#include "tests/plain_solver.h"
 #include "tests/support.h"
 
 #include <math.h>
 
 #define US TUTTI_PS_PER_US
-#define BIT(link) (UINT64_C(1) << (link))
 #define MB UINT64_C(1000000)
 
 enum {
-    ROUTES_MAX = 160,
-    LINKS_MAX = 64,
-    TRANSFERS_MAX = 160
+    ROUTES_MAX = 160
 };
 
 /* A topology of bare links. The route from endpoint N is the set of links in the Nth mask. */
@@ -87,7 +85,7 @@ START_TEST(matches_sums_done_by_hand)
                                             by_hand[_i].flows[count].start_us * US};
     }
     g_autoptr(tutti_topology) topology = bare_links(by_hand[_i].links, link_count, masks);
-    ck_assert(tutti_traffic_simulate(topology, 0, transfers, count, NULL));
+    ck_assert(tutti_traffic_simulate(topology, 0, (tutti_faults){0}, transfers, count, NULL));
     for (uint32_t flow = 0; flow < count; flow++)
         ck_assert_msg(transfers[flow].finish_ps == by_hand[_i].flows[flow].finish_us * US,
                       "%s: flow %u ends at %f us", by_hand[_i].name, flow,
@@ -99,7 +97,7 @@ START_TEST(rounds_up_to_a_picosecond)
 {
     g_autoptr(tutti_topology) topology = bare_links(&(tutti_link){3e12}, 1, (uint64_t[]){1});
     tutti_transfer transfers[] = {{.bytes = 1}, {.bytes = 9, .start_ps = 10}};
-    ck_assert(tutti_traffic_simulate(topology, 0, transfers, 2, NULL));
+    ck_assert(tutti_traffic_simulate(topology, 0, (tutti_faults){0}, transfers, 2, NULL));
     ck_assert_uint_eq(transfers[0].finish_ps, 1);
     ck_assert_uint_eq(transfers[1].finish_ps, 13);
 }
@@ -121,7 +119,8 @@ START_TEST(refuses_time_past_the_limit)
     g_autoptr(tutti_topology) topology = bare_links(links, TUTTI_ROUTE_LINKS_MAX, &every_link);
     tutti_transfer transfers[] = {{.bytes = MB}, {.bytes = MB}};
     g_autoptr(GError) error = NULL;
-    ck_assert(!tutti_traffic_simulate(topology, 0, transfers, too_slow[_i].flows, &error));
+    ck_assert(!tutti_traffic_simulate(topology, 0, (tutti_faults){0}, transfers, too_slow[_i].flows,
+                                      &error));
     assert_error(error, TUTTI_ERROR_INPUT, "limit of 1000000 s");
 }
 END_TEST
@@ -168,51 +167,6 @@ static problem random_problem(uint64_t seed)
     return made;
 }
 
-/* How much more each rising flow on a link can get. */
-static double headroom(const tutti_link *link, uint64_t bit, const uint64_t *masks,
-                       const bool *rising, const double *rates, uint32_t count)
-{
-    double load = 0, risers = 0, rate = 0;
-    for (uint32_t flow = 0; flow < count; flow++) {
-        if (masks[flow] & bit) {
-            load += rates[flow];
-            risers += rising[flow];
-            rate = rising[flow] ? rates[flow] : rate;
-        }
-    }
-    if (risers == 0)
-        return INFINITY;
-    return link->sharing == TUTTI_LINK_UNSHARED ? link->bytes_per_s - rate
-                                                : (link->bytes_per_s - load) / risers;
-}
-
-/* Progressive filling (Bertsekas and Gallager, Data Networks): all rates rise together, and a full
- * link stops its flows. Only moving flows have a mask. */
-static void fill_from_scratch(const problem *given, const uint64_t *masks, double *rates)
-{
-    bool rising[TRANSFERS_MAX];
-    for (uint32_t flow = 0; flow < given->count; flow++) {
-        rising[flow] = masks[flow] != 0;
-        rates[flow] = 0;
-    }
-    for (;;) {
-        double rise = INFINITY;
-        uint64_t full_bit = 0;
-        for (uint32_t link = 0; link < given->link_count; link++) {
-            const double room =
-                headroom(&given->links[link], BIT(link), masks, rising, rates, given->count);
-            full_bit = room < rise ? BIT(link) : full_bit;
-            rise = fmin(rise, room);
-        }
-        if (full_bit == 0)
-            return;
-        for (uint32_t flow = 0; flow < given->count; flow++) {
-            rates[flow] += rising[flow] ? rise : 0;
-            rising[flow] = rising[flow] && !(masks[flow] & full_bit);
-        }
-    }
-}
-
 static double entry_s(const problem *given, const tutti_transfer *transfer)
 {
     uint64_t entry_ps = transfer->start_ps;
@@ -241,7 +195,7 @@ static void solve_plainly(const problem *given, double *finish_s)
         masks[first] = masks[first] != 0 ? 0 : given->masks[given->transfers[first].source];
         ended += masks[first] == 0;
         next_s[first] = INFINITY;
-        fill_from_scratch(given, masks, rates);
+        fill_from_scratch(given->links, given->link_count, masks, given->count, rates);
         for (uint32_t flow = 0; flow < given->count; flow++)
             if (masks[flow] != 0)
                 next_s[flow] = now_s + left[flow] / rates[flow];
@@ -253,7 +207,8 @@ START_TEST(agrees_with_a_plain_solver)
     for (uint64_t seed = 0; seed < 200; seed++) {
         problem given = random_problem(seed);
         g_autoptr(tutti_topology) topology = bare_links(given.links, given.link_count, given.masks);
-        ck_assert(tutti_traffic_simulate(topology, seed / 6, given.transfers, given.count, NULL));
+        ck_assert(tutti_traffic_simulate(topology, seed / 6, (tutti_faults){0}, given.transfers,
+                                         given.count, NULL));
         double finish_s[TRANSFERS_MAX];
         solve_plainly(&given, finish_s);
         for (uint32_t flow = 0; flow < given.count; flow++) {
@@ -277,7 +232,7 @@ START_TEST(drains_a_large_incast)
     g_autofree tutti_transfer *transfers = g_new(tutti_transfer, FLOWS);
     for (uint32_t flow = 0; flow < FLOWS; flow++)
         transfers[flow] = (tutti_transfer){1 + flow % (HOSTS - 1), 0, flow + 1};
-    ck_assert(tutti_traffic_simulate(topology, 0, transfers, FLOWS, NULL));
+    ck_assert(tutti_traffic_simulate(topology, 0, (tutti_faults){0}, transfers, FLOWS, NULL));
     uint64_t expected_ps = 2 * US;
     for (uint64_t flow = 0; flow < FLOWS; flow++) {
         expected_ps += 80 * (FLOWS - flow);

@@ -34,6 +34,16 @@ START_TEST(traces_a_route)
 }
 END_TEST
 
+START_TEST(lists_links_as_faults_name_them)
+{
+    g_autofree char *text = output_of("dgx-h100:nodes=16,oversubscription=2 --format links");
+    assert_contains(text, "\nleaf0:spine1                     200 GB/s, 500 ns, duplex\n");
+    assert_contains(text, "\nnode15.nic7:leaf7                50 GB/s, 500 ns, duplex\n");
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
+    ck_assert_uint_eq(g_strv_length(lines), 3 * 128 + 16);
+}
+END_TEST
+
 static const char *const awkward_names =
     "<topology name='a&#10;b'><host name='h'><gpu name='&quot;];x [\\N &lt;b&gt; &amp;lt; "
     "é'/></host>"
@@ -100,6 +110,7 @@ void tutti_add_tests(TCase *tests)
 {
     tcase_add_test(tests, describes_a_cluster);
     tcase_add_test(tests, traces_a_route);
+    tcase_add_test(tests, lists_links_as_faults_name_them);
     tcase_add_test(tests, names_stay_text);
     tcase_add_loop_test(tests, conversion_keeps_the_description, 0, G_N_ELEMENTS(converted));
     tcase_add_loop_test(tests, refuses_mistakes, 0, G_N_ELEMENTS(mistakes));

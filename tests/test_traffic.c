@@ -112,7 +112,8 @@ START_TEST(survives_mutations)
         g_autoptr(GError) error = NULL;
         g_autoptr(GArray) list = tutti_traffic_read(path, topology, &error);
         tutti_transfer *transfers = list == NULL ? NULL : &g_array_index(list, tutti_transfer, 0);
-        if (list == NULL || !tutti_traffic_simulate(topology, 0, transfers, list->len, &error)) {
+        if (list == NULL ||
+            !tutti_traffic_simulate(topology, 0, (tutti_faults){0}, transfers, list->len, &error)) {
             ck_assert_int_eq(error->code, TUTTI_ERROR_INPUT);
             continue;
         }

@@ -22,6 +22,26 @@ tutti_topology *load_topology_text(const char *text)
     return load_topology("t.xml");
 }
 
+tutti_topology *load_spec_or_text(const char *text)
+{
+    return text[0] == '<' ? load_topology_text(text) : load_topology(text);
+}
+
+uint32_t load_faults(const tutti_topology *topology, const char *text, tutti_fault *faults)
+{
+    g_auto(GStrv) lists = g_strsplit(text, ";", -1);
+    uint32_t count = 0;
+    for (; lists[count] != NULL; count++) {
+        g_autoptr(GError) error = NULL;
+        faults[count] = tutti_fault_new(TUTTI_FAULT_UNNAMED);
+        if (tutti_options_set_list(tutti_fault_element.options, &faults[count], lists[count],
+                                   &error))
+            tutti_fault_resolve(&faults[count], topology, topology->endpoints->len, &error);
+        assert_no_error(error);
+    }
+    return count;
+}
+
 void assert_topology_text_refused(const char *text, const char *message)
 {
     g_autoptr(GError) error = NULL;
@@ -30,10 +50,9 @@ void assert_topology_text_refused(const char *text, const char *message)
     assert_error(error, TUTTI_ERROR_INPUT, message);
 }
 
-static bool is_walk(const tutti_topology *topology, uint32_t source, uint32_t destination)
+bool links_are_walk(const tutti_topology *topology, uint32_t source, uint32_t destination,
+                    const uint32_t *links, uint32_t count)
 {
-    uint32_t links[TUTTI_ROUTE_LINKS_MAX];
-    const uint32_t count = topology->route(topology, source, destination, links);
     uint32_t node = g_array_index(topology->endpoints, uint32_t, source);
     for (uint32_t index = 0; index < count; index++) {
         if (links[index] >= topology->links->len)
@@ -49,6 +68,13 @@ static bool is_walk(const tutti_topology *topology, uint32_t source, uint32_t de
     /* A route to oneself over a shared cable lists it once. */
     return source == destination ||
            tutti_topology_node(topology, node) == tutti_topology_endpoint(topology, destination);
+}
+
+static bool is_walk(const tutti_topology *topology, uint32_t source, uint32_t destination)
+{
+    uint32_t links[TUTTI_ROUTE_LINKS_MAX];
+    const uint32_t count = topology->route(topology, source, destination, links);
+    return links_are_walk(topology, source, destination, links, count);
 }
 
 void assert_routes_are_walks(const tutti_topology *topology)

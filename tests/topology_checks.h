@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/topology.h"
+#include "model/fault.h"
 #include "tests/support.h"
 
 tutti_topology *load_topology(const char *spec);
@@ -9,6 +10,21 @@ tutti_topology *load_topology(const char *spec);
 /* These go through a file named t.xml. */
 tutti_topology *load_topology_text(const char *text);
 void assert_topology_text_refused(const char *text, const char *message);
+
+tutti_topology *load_spec_or_text(const char *text);
+
+/* From lists of attributes with semicolons between them. Returns their number. */
+uint32_t load_faults(const tutti_topology *topology, const char *text, tutti_fault *faults);
+
+#define SIMGRID_CLUSTER(attributes) \
+    "<platform version='4.1'><cluster id='c' prefix='h' suffix='' speed='1Gf' bw='1GBps' " \
+    "lat='1us' " attributes "/></platform>"
+#define SIMGRID_TREE(shape, attributes) \
+    SIMGRID_CLUSTER("radical='0-63' topology='FAT_TREE' topo_parameters='" shape "' " attributes)
+
+/* From one rank to the other, with no link twice. */
+bool links_are_walk(const tutti_topology *topology, uint32_t source, uint32_t destination,
+                    const uint32_t *links, uint32_t count);
 
 /* The nodes that a route visits, as in "a leaf0/1 b": "/N" follows a node that was reached by the
  * Nth of parallel cables. Checks that the route is a walk with no link twice. */
