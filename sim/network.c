@@ -258,9 +258,3 @@ tutti_network *tutti_network_new(tutti_engine *engine, const tutti_topology *top
     engine->settle_context = network;
     return network;
 }
-
-void tutti_network_suffer(G_GNUC_UNUSED tutti_network *network,
-                          G_GNUC_UNUSED const tutti_faults *faults,
-                          G_GNUC_UNUSED uint64_t patience_ps, G_GNUC_UNUSED tutti_loss lose)
-{
-}
