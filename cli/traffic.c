@@ -48,23 +48,21 @@ static bool read_fault(const char *list, const tutti_topology *topology, tutti_f
                tutti_choice_name(tutti_fault_names, fault->kind));
 }
 
-static GArray *read_faults(const char *text, const tutti_topology *topology, GError **error)
+static bool read_faults(const char *text, const tutti_topology *topology, GArray *faults,
+                        GError **error)
 {
     g_auto(GStrv) lists = g_strsplit(text == NULL ? "" : text, ";", -1);
-    if (g_strv_length(lists) > TUTTI_FAULTS_MAX) {
-        tutti_refuse(error, "--fault: more than the limit of %u", TUTTI_FAULTS_MAX);
-        return NULL;
-    }
-    g_autoptr(GArray) faults = g_array_new(FALSE, FALSE, sizeof(tutti_fault));
+    if (g_strv_length(lists) > TUTTI_FAULTS_MAX)
+        return tutti_refuse(error, "--fault: more than the limit of %u", TUTTI_FAULTS_MAX);
     for (char **list = lists; *list != NULL; list++) {
         tutti_fault fault;
         if (!read_fault(*list, topology, &fault, error)) {
             g_prefix_error(error, "--fault %.80s: ", *list);
-            return NULL;
+            return false;
         }
         g_array_append_val(faults, fault);
     }
-    return g_steal_pointer(&faults);
+    return true;
 }
 
 static bool check_arrivals(const tutti_topology *topology, const tutti_transfer *transfers,
@@ -76,12 +74,12 @@ static bool check_arrivals(const tutti_topology *topology, const tutti_transfer 
         if (transfers[index].finish_ps == TUTTI_NEVER && stranded++ == 0)
             first = &transfers[index];
     if (first != NULL)
-        g_set_error(
-            error, TUTTI_ERROR, TUTTI_ERROR_FAILED,
+        return tutti_fail(
+            error, TUTTI_ERROR_FAILED,
             "the faults leave %u of %u flows without a route for good; the first is from %s to %s",
             stranded, count, tutti_topology_endpoint(topology, first->source)->name,
             tutti_topology_endpoint(topology, first->destination)->name);
-    return first == NULL;
+    return true;
 }
 
 static bool simulate(const char *path, const settings *given, GError **error)
@@ -98,8 +96,8 @@ static bool simulate(const char *path, const settings *given, GError **error)
     tutti_transfer *transfers = &g_array_index(list, tutti_transfer, 0);
     if (topology == NULL)
         topology = star_for(transfers, list->len);
-    g_autoptr(GArray) read = read_faults(given->faults, topology, error);
-    if (read == NULL)
+    g_autoptr(GArray) read = g_array_new(FALSE, FALSE, sizeof(tutti_fault));
+    if (!read_faults(given->faults, topology, read, error))
         return false;
     const tutti_faults faults = {(const void *)read->data, read->len, given->seed};
     if (!tutti_traffic_simulate(topology, given->seed, faults, transfers, list->len, error) ||

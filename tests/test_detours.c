@@ -14,7 +14,7 @@ enum {
 /* What a route may be while links are dead. */
 typedef enum {
     SAME_LENGTH, /* as the usual one, and through no other rank's node */
-    SAME_PORTS,  /* also with the same first and last links */
+    OTHER_SPINE, /* and no other change */
     ANY_WALK,
 } freedom;
 
@@ -22,8 +22,8 @@ static const struct {
     const char *text;
     freedom freedom;
 } fabrics[] = {
-    {"cluster:nodes=4,gpus_per_node=2,leaf_nodes=2,spines=3", SAME_PORTS},
-    {"cluster:nodes=3,gpus_per_node=4,nics=2,intra=pcie,spines=4", SAME_PORTS},
+    {"cluster:nodes=4,gpus_per_node=2,leaf_nodes=2,spines=3", OTHER_SPINE},
+    {"cluster:nodes=3,gpus_per_node=4,nics=2,intra=pcie,spines=4", OTHER_SPINE},
     {SIMGRID_CLUSTER("radical='0-3' bb_bw='1GBps'"), SAME_LENGTH},
     {SIMGRID_TREE("2;3,4;1,4;1,1", ""), SAME_LENGTH},
     {SIMGRID_TREE("3;2,2,3;2,2,3;1,2,3", "sharing_policy='SHARED'"), SAME_LENGTH},
@@ -126,6 +126,23 @@ static uint32_t count_cables(const tutti_topology *topology, const uint32_t *lin
     return cables;
 }
 
+/* A route over a spine has it in the middle. */
+static bool has_other_spine(const moment *given, const uint32_t *usual, uint32_t hops)
+{
+    const tutti_topology *topology = given->topology;
+    const uint32_t side = hops / 2 - 1;
+    const uint32_t leaf = tutti_topology_link(topology, usual[side])->from;
+    const uint32_t far_leaf = tutti_topology_link(topology, usual[side + 1])->to;
+    if (tutti_topology_node(topology, leaf)->kind != TUTTI_NODE_SWITCH ||
+        uses_cut(given, usual, side) || uses_cut(given, usual + side + 2, side))
+        return false;
+    for (uint32_t node = 0; node < topology->nodes->len; node++)
+        if (g_str_has_prefix(tutti_topology_node(topology, node)->name, "spine") &&
+            !is_cut(given, leaf, node) && !is_cut(given, node, far_leaf))
+            return true;
+    return false;
+}
+
 typedef enum {
     USUAL,
     DETOUR,
@@ -145,12 +162,10 @@ static verdict judge(const moment *given, freedom allowed, tutti_conditions *con
                    ? USUAL
                    : WRONG;
 
-    bool has_way = allowed == ANY_WALK ? shortest != UNREACHED
-                                       : shortest == count_cables(topology, usual, hops);
-    if (source == destination ||
-        (allowed == SAME_PORTS &&
-         (uses_cut(given, usual, 1) || uses_cut(given, usual + hops - 1, 1) || hops == 2)))
-        has_way = false;
+    const bool is_near = allowed == ANY_WALK ? shortest != UNREACHED
+                                             : shortest == count_cables(topology, usual, hops);
+    const bool has_way = source != destination &&
+                         (allowed == OTHER_SPINE ? has_other_spine(given, usual, hops) : is_near);
     if (!has_way || !found.exists)
         return has_way == found.exists ? NONE : WRONG;
     const bool is_sound = !uses_cut(given, links, found.hops) &&
