@@ -119,24 +119,30 @@ void tutti_network_recall(tutti_network *network, tutti_message *message)
     drop_claims(network, message);
 }
 
-void tutti_network_rate_link(tutti_network *network, uint32_t link, double bytes_per_s)
+static inline link_state idle_link(const tutti_link *link, double bytes_per_s, uint64_t latency_ps)
 {
-    link_state *state = &network->links[link];
-    const double rate = CLAMP(bytes_per_s / (double)TUTTI_PS_PER_S, RATE_MIN, RATE_MAX);
-    if (rate == state->rate)
-        return;
-    g_assert(state->claims == 0);
-    state->rate = rate;
-    state->is_shared = tutti_topology_link(network->topology, link)->sharing != TUTTI_LINK_UNSHARED;
-    if (network->pipes[link] != NULL)
-        network->pipes[link]->capacity = rate;
+    return (link_state){
+        .rate = CLAMP(bytes_per_s / (double)TUTTI_PS_PER_S, RATE_MIN, RATE_MAX),
+        .latency_ps = MIN(latency_ps, TUTTI_TIME_PS_BEYOND),
+        .is_shared = link->sharing != TUTTI_LINK_UNSHARED,
+    };
 }
 
 G_GNUC_NO_INLINE static void describe_link(tutti_network *network, uint32_t index)
 {
     const tutti_link *link = tutti_topology_link(network->topology, index);
-    tutti_network_rate_link(network, index, link->bytes_per_s);
-    network->links[index].latency_ps = MIN(link->latency_ps, TUTTI_TIME_PS_BEYOND);
+    network->links[index] = idle_link(link, link->bytes_per_s, link->latency_ps);
+}
+
+void tutti_network_rate_link(tutti_network *network, uint32_t link, double bytes_per_s)
+{
+    const link_state idle = idle_link(tutti_topology_link(network->topology, link), bytes_per_s, 0);
+    if (idle.rate == network->links[link].rate)
+        return;
+    g_assert(network->links[link].claims == 0);
+    network->links[link] = idle;
+    if (network->pipes[link] != NULL)
+        network->pipes[link]->capacity = idle.rate;
 }
 
 G_GNUC_NO_INLINE static void contend(tutti_network *network, tutti_message *message)
@@ -218,12 +224,6 @@ void tutti_network_settle(void *context)
         enter(network, network->entering.items[index]);
     network->entering.count = 0;
     tutti_sharing_settle(&network->sharing);
-}
-
-void tutti_network_start(tutti_network *network, tutti_message *message)
-{
-    message->timer.context = network;
-    tutti_array_push(&network->engine->arena, &network->sent, message);
 }
 
 void tutti_network_send(tutti_network *network, tutti_message *message, uint32_t source,

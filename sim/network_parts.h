@@ -29,7 +29,11 @@ void tutti_network_settle(void *context);
 
 /* Starts a message that has its links, `bytes_left` and `entry_ps`, to which their latency is
  * added. */
-void tutti_network_start(tutti_network *network, tutti_message *message);
+static inline void tutti_network_start(tutti_network *network, tutti_message *message)
+{
+    message->timer.context = network;
+    tutti_array_push(&network->engine->arena, &network->sent, message);
+}
 
 /* Takes a message out of a settled network, and leaves in `bytes_left` what is still to go. */
 void tutti_network_recall(tutti_network *network, tutti_message *message);

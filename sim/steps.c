@@ -116,7 +116,8 @@ static void run_ready_steps(tutti_sim_job *job, tutti_sim_lane *any)
             (tutti_event){TUTTI_EVENT_CALL_ENDED, .call = g_steal_pointer(&any->owner->call)});
 }
 
-static inline void complete_step(tutti_sim_job *job, tutti_sim_lane *lane)
+static inline __attribute__((always_inline)) void complete_step(tutti_sim_job *job,
+                                                                tutti_sim_lane *lane)
 {
     const tutti_step *step;
     while ((step = tutti_cursor_continue(lane->cursor, lane->index)) != NULL) {
