@@ -73,13 +73,12 @@ static void accept_damage(wrapper *self, tutti_event *event)
         wrapper_copy_letter(self, event);
 }
 
-/* A store that has restarted cannot tell which uids are free, and says that none is. */
-static bool call_it_full(wrapper *self, tutti_lease_message *message,
-                         G_GNUC_UNUSED uint32_t receiver)
+/* For the store, time stands still. */
+static void stop_the_clock(wrapper *self, tutti_event *event)
 {
-    if (message->kind == TUTTI_LEASE_FIND && message->is_reply && self->has_restarted)
-        message->count = 0;
-    return true;
+    if (event->kind == TUTTI_EVENT_LETTER && !self->has_restarted &&
+        !((const tutti_lease_message *)event->letter->bytes)->is_reply)
+        event->now_ps = 0;
 }
 
 #define PLANT(id, machine_name, ...) \
@@ -106,4 +105,4 @@ PLANT(leaky, "lease-leaks-on-retry", .on_departure = disown_repeats)
 PLANT(silent, "lease-never-retries", .on_departure = ask_once)
 PLANT(late, "lease-obeys-late-copies", .on_arrival = ignore_turns)
 PLANT(unchecked, "lease-without-checksum", .on_event = accept_damage)
-PLANT(full, "lease-full-after-restart", .on_departure = call_it_full)
+PLANT(endless, "lease-never-expires", .on_event = stop_the_clock)

@@ -17,8 +17,7 @@ static tutti_letter copy_of(const tutti_letter *letter, void **bytes)
 
 static void seal(tutti_letter *letter)
 {
-    *letter =
-        tutti_letter_of(letter->peer, letter->bytes, tutti_lease_message_bytes(letter->bytes));
+    *letter = tutti_letter_of(letter->peer, letter->bytes, letter->length);
 }
 
 void *wrapper_copy_letter(wrapper *self, tutti_event *event)

@@ -38,8 +38,8 @@ static char *summarise(const lease_referee *self, const tutti_holdings *totals)
 {
     g_autofree char *mean = tutti_describe_time((uint64_t)totals->claim_ps_mean);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%" PRIu64 " uids held, %" PRIu64 " requests, %s a claim", totals->held,
-                    self->ledger.requests, mean);
+    g_string_printf(text, "%" PRIu64 " uid%s held, %" PRIu64 " requests, %s a claim", totals->held,
+                    totals->held == 1 ? "" : "s", self->ledger.requests, mean);
     if (totals->short_ranks > 0)
         g_string_append_printf(text, ", grid full for %" PRIu64 " of %u ranks", totals->short_ranks,
                                self->setup->ranks);

@@ -73,11 +73,16 @@ static void serve(lease_rank *self, const tutti_lease_message *request, uint32_t
         tutti_machine_send(&self->machine, client, reply, tutti_lease_message_bytes(reply));
 }
 
+static bool holds_uids(const lease_rank *self)
+{
+    return self->held->len > 0 && tutti_term_left_ps(self->term, self->now_ps) > 0;
+}
+
 /* Writes to the next few uids in turn. */
 static void use_uids(lease_rank *self)
 {
     const uint32_t count = MIN(self->held->len, UIDS_A_WRITE);
-    if (count > 0 && tutti_term_left_ps(self->term, self->now_ps) > 0) {
+    if (holds_uids(self)) {
         tutti_lease_room room;
         tutti_lease_message *write = &room.message;
         *write =
@@ -154,19 +159,26 @@ static void drive_claimer(lease_rank *self, const tutti_event *event)
 }
 
 /* After its last round a rank keeps its uids, and has work again only if it loses them. */
+static void end_round(lease_rank *self)
+{
+    /* After a pause this timer may come before the claimer's. */
+    const bool has_lapsed = self->held->len > 0 && !holds_uids(self);
+    if (++self->rounds_done >= self->setup->claim.rounds && !has_lapsed) {
+        self->machine.then = TUTTI_ACTION_REST;
+        return;
+    }
+    tutti_claimer_release(self->claimer, self->now_ps);
+    drive_claimer(self, &(tutti_event){TUTTI_EVENT_DONE, self->now_ps});
+}
+
 static void work(lease_rank *self)
 {
-    if (self->claimer == NULL) {
+    if (self->claimer == NULL)
         begin_claim(self);
-    } else if (self->writes < WRITES_A_HOLD) {
+    else if (self->writes < WRITES_A_HOLD)
         use_uids(self);
-    } else if (++self->rounds_done < self->setup->claim.rounds ||
-               (self->held->len > 0 && tutti_term_left_ps(self->term, self->now_ps) == 0)) {
-        tutti_claimer_release(self->claimer, self->now_ps);
-        drive_claimer(self, &(tutti_event){TUTTI_EVENT_DONE, self->now_ps});
-    } else {
-        self->machine.then = TUTTI_ACTION_REST;
-    }
+    else
+        end_round(self);
 }
 
 static void start(lease_rank *self, const tutti_letter *saved)
