@@ -106,6 +106,21 @@ if have_cuda
   )
   products += gpu_module
 endif
+# Likewise. Linked into the command, libcurl would slow every start.
+curl = dependency('libcurl', version: '>=7.66', include_type: 'system', required: get_option('http'))
+if curl.found()
+  http_module = shared_library(
+    'tutti-http',
+    'backends/http/module.c',
+    name_prefix: '',
+    dependencies: [curl, libraries[0]],
+    gnu_symbol_visibility: 'hidden',
+    link_args: other_link_args,
+    install: true,
+    install_dir: 'lib/tutti',
+  )
+  products += http_module
+endif
 alias_target('products', products)
 bench_gpu_kernels = executable('bench_gpu_kernels', 'bench/gpu_kernels.c', 'bench/gpu_rig.c', dependencies: core)
 

@@ -1,4 +1,6 @@
 api_sources = files(
   'base.c',
+  'claim.c',
+  'store.c',
   'uid.c',
 )

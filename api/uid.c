@@ -1,4 +1,6 @@
 #include "api/api.h"
+#include "api/store.h"
+#include "backends/etcd/keys.h"
 #include "base/memory.h"
 #include "ref/uid/grammar.h"
 #include "run/sample.h"
@@ -75,6 +77,25 @@ static bool ask_caller(const tutti_uid_round *round, void *context, GError **err
             tutti_fail(error, TUTTI_ERROR_FAILED, "the lookup of taken uids failed"));
 }
 
+static tutti_uid_sampler *draw(const tutti_uid_sample_options *options,
+                               const tutti_uid_request *request, GError **error)
+{
+    const uint64_t bytes_each = sizeof(char *) + request->pattern->bytes_max + 1;
+    if (options->store == NULL)
+        return tutti_sample(request, bytes_each, options->lookup != NULL ? ask_caller : NULL,
+                            &(inquiry){options, request->pattern}, error);
+
+    tutti_etcd_settings store;
+    tutti_taken_uids taken = {request->pattern};
+    tutti_uid_sampler *sampler = NULL;
+    if ((options->lookup == NULL || tutti_refuse(error, "give a lookup or a store, not both")) &&
+        tutti_api_store(options->store, &store, error) &&
+        tutti_etcd_add_taken(&store, taken.pattern, &taken.keys, error))
+        sampler = tutti_sample(request, bytes_each, tutti_look_up_taken, &taken, error);
+    tutti_set_clear(&taken.keys);
+    return sampler;
+}
+
 static bool sample(const tutti_uid_sample_options *options, tutti_uids *uids, GError **error)
 {
     g_autoptr(tutti_uid_pattern) pattern = tutti_uid_pattern_parse_any(options->pattern, error);
@@ -83,9 +104,7 @@ static bool sample(const tutti_uid_sample_options *options, tutti_uids *uids, GE
     const tutti_uid_request request = {pattern, options->count,
                                        options->seed != NULL ? *options->seed : tutti_fresh_seed(),
                                        options->attempts};
-    g_autoptr(tutti_uid_sampler) sampler = tutti_sample(
-        &request, sizeof(char *) + pattern->bytes_max + 1,
-        options->lookup != NULL ? ask_caller : NULL, &(inquiry){options, pattern}, error);
+    g_autoptr(tutti_uid_sampler) sampler = draw(options, &request, error);
     if (sampler == NULL || !spell(pattern, tutti_uid_sampler_found(sampler), uids, error))
         return false;
     uids->grid_is_full = tutti_uid_sampler_is_full(sampler);

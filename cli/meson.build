@@ -15,5 +15,7 @@ command_sources = files(
   'traffic.c',
   'uid.c',
   'uid_check.c',
+  'uid_claim.c',
+  'uid_list.c',
   'uid_sample.c',
 )

@@ -7,6 +7,8 @@
 static const tutti_command *const subcommands[] = {
     &tutti_uid_check_command,
     &tutti_uid_sample_command,
+    &tutti_uid_claim_command,
+    &tutti_uid_list_command,
     NULL,
 };
 

@@ -5,3 +5,5 @@
 
 extern const tutti_command tutti_uid_check_command;
 extern const tutti_command tutti_uid_sample_command;
+extern const tutti_command tutti_uid_claim_command;
+extern const tutti_command tutti_uid_list_command;

@@ -1,4 +1,4 @@
-#include "base/set.h"
+#include "backends/etcd/keys.h"
 #include "cli/uid.h"
 #include "formats/lines.h"
 #include "ref/uid/grammar.h"
@@ -17,6 +17,7 @@ typedef struct {
     uint64_t count, attempts;
     const char *taken_path;
     bool json;
+    tutti_etcd_settings store;
 } settings;
 
 static const tutti_option options[] = {
@@ -38,14 +39,9 @@ static const tutti_option seed_option[] = {
     {NULL},
 };
 
-typedef struct {
-    const tutti_uid_pattern *pattern;
-    tutti_set keys;
-} taken_uids;
-
 static bool take_line(char *line, G_GNUC_UNUSED uint64_t number, void *context, GError **error)
 {
-    taken_uids *taken = context;
+    tutti_taken_uids *taken = context;
     uint64_t place[TUTTI_UID_WORDS_MAX];
     /* A name may start with spaces, but more likely they are an indent. */
     if (tutti_uid_pattern_find(taken->pattern, g_strchomp(line), place) ||
@@ -61,15 +57,12 @@ static bool take_line(char *line, G_GNUC_UNUSED uint64_t number, void *context, 
            tutti_refuse(error, "%s", flaw->message);
 }
 
-static bool look_up(const tutti_uid_round *round, void *context, G_GNUC_UNUSED GError **error)
+static bool read_taken(const settings *given, tutti_taken_uids *taken, GError **error)
 {
-    const taken_uids *taken = context;
-    const uint64_t *place = round->candidates.places;
-    for (uint64_t index = 0; index < round->candidates.count;
-         index++, place += taken->pattern->words)
-        round->taken[index] =
-            tutti_set_has(&taken->keys, tutti_uid_pattern_key(taken->pattern, place));
-    return true;
+    return (given->taken_path == NULL ||
+            tutti_lines_read(given->taken_path, take_line, taken, error)) &&
+           (given->store.store == NULL ||
+            tutti_etcd_add_taken(&given->store, taken->pattern, &taken->keys, error));
 }
 
 static void print_lines(const tutti_uid_pattern *pattern, tutti_uid_places found)
@@ -110,11 +103,11 @@ static bool sample(const tutti_uid_request *request, const settings *given, GErr
         return tutti_refuse(error,
                             "uids with a line break cannot be listed one a line; use --json, "
                             "without --taken");
-    taken_uids taken = {pattern};
+    tutti_taken_uids taken = {pattern};
     g_autoptr(tutti_uid_sampler) sampler = NULL;
-    if (given->taken_path == NULL || tutti_lines_read(given->taken_path, take_line, &taken, error))
+    if (read_taken(given, &taken, error))
         sampler = tutti_sample(request, given->json ? JSON_BYTES_EACH + pattern->bytes_max : 0,
-                               taken.keys.count > 0 ? look_up : NULL, &taken, error);
+                               taken.keys.count > 0 ? tutti_look_up_taken : NULL, &taken, error);
     tutti_set_clear(&taken.keys);
     if (sampler == NULL)
         return false;
@@ -127,9 +120,12 @@ static bool sample(const tutti_uid_request *request, const settings *given, GErr
 
 static int run(const tutti_command *command, char **arguments, GError **error)
 {
-    settings given;
+    settings given = {0};
     uint64_t seed = 0, has_seed = 0;
-    const tutti_flags flags[] = {{seed_option, &seed, NULL, &has_seed}, {options, &given}, {NULL}};
+    const tutti_flags flags[] = {{seed_option, &seed, NULL, &has_seed},
+                                 {options, &given},
+                                 {tutti_etcd_options, &given.store},
+                                 {NULL}};
     g_auto(GStrv) operands = tutti_command_parse(command, arguments, flags, 0, 1, error);
     g_autoptr(tutti_uid_pattern) pattern =
         operands != NULL ? tutti_uid_pattern_parse_any(operands[0], error) : NULL;
@@ -150,6 +146,7 @@ const tutti_command tutti_uid_sample_command = {
         "full or the attempts run out, it prints what it found and exits with 1.\n\n"
         "Examples:\n"
         "  tutti uid sample 'ffn.[0:32].[0:256]' -n 5 --seed 0\n"
-        "  tutti uid sample 'ffn.[0:32].[0:256]' -n 5 --taken uids.txt\n",
+        "  tutti uid sample 'ffn.[0:32].[0:256]' -n 5 --taken uids.txt\n"
+        "  tutti uid sample 'ffn.[0:32].[0:256]' -n 5 --store etcd://localhost:2379\n",
     .run = run,
 };

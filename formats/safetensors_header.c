@@ -1,17 +1,15 @@
 #include "formats/safetensors_header.h"
 
+#include "base/json.h"
 #include "base/limits.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <string.h>
 
 /* So that a reader can map the file and use the data where it lies. */
 enum {
     DATA_ALIGNMENT_BYTES = 8
 };
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 static const tutti_choice dtypes[] = {
     {"I8", TUTTI_INT8},

@@ -48,6 +48,14 @@ static void store(const tutti_option *option, void *target, option_value value)
     memcpy((char *)target + option->offset, &value, field_bytes(option));
 }
 
+static bool parse_time(const tutti_option *option, const char *text, uint64_t *time_ps,
+                       GError **error)
+{
+    const bool is_bare = option->counts_seconds && tutti_parse_real(text, &(double){0}, NULL);
+    g_autofree char *whole = g_strconcat(text, is_bare ? "s" : "", NULL);
+    return tutti_parse_time(whole, time_ps, error);
+}
+
 static bool parse(const tutti_option *option, const char *text, option_value *value, GError **error)
 {
     g_autofree char *stripped = g_strstrip(g_strdup(text));
@@ -58,7 +66,7 @@ static bool parse(const tutti_option *option, const char *text, option_value *va
     case TUTTI_OPTION_BYTES:
         return tutti_parse_bytes(text, &value->whole, error);
     case TUTTI_OPTION_TIME:
-        return tutti_parse_time(text, &value->whole, error);
+        return parse_time(option, text, &value->whole, error);
     case TUTTI_OPTION_RATE:
         return tutti_parse_rate(text, &value->real, error);
     case TUTTI_OPTION_REAL:

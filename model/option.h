@@ -31,6 +31,7 @@ typedef struct {
     const char *alias;       /* a second name, such as nccl-tests' long flag */
     const char *placeholder; /* stands for the value in the help, in place of the kind's word */
     bool required;
+    bool counts_seconds; /* a time may then go without its unit */
     bool repeats; /* as a flag it may be given several times, which joins the texts with ';' */
 } tutti_option;
 

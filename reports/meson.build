@@ -6,6 +6,7 @@ sources += files(
   'conform_finding.c',
   'conform_folder.c',
   'conform_hosts.c',
+  'holdings.c',
   'hostlist.c',
   'proofs.c',
   'topology.c',

@@ -16,6 +16,17 @@ uint64_t tutti_fresh_seed(void)
     return high << 32 | g_rand_int(source);
 }
 
+bool tutti_look_up_taken(const tutti_uid_round *round, void *context, G_GNUC_UNUSED GError **error)
+{
+    const tutti_taken_uids *taken = context;
+    const uint64_t *place = round->candidates.places;
+    for (uint64_t index = 0; index < round->candidates.count;
+         index++, place += taken->pattern->words)
+        round->taken[index] =
+            tutti_set_has(&taken->keys, tutti_uid_pattern_key(taken->pattern, place));
+    return true;
+}
+
 static bool check_size(const tutti_uid_request *request, uint64_t bytes_each, GError **error)
 {
     if (request->count > TUTTI_UIDS_MAX)

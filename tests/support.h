@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/json.h"
 
 #include <check.h>
-#include <jansson.h>
 
 void tutti_add_tests(TCase *tests);
 
@@ -47,4 +47,3 @@ command_result run_planted(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* run_tutti with --json, for a run that must exit with 0. */
 json_t *run_tutti_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)

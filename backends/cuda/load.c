@@ -1,6 +1,6 @@
 #include "backends/cuda/load.h"
 
-#include <dlfcn.h>
+#include "backends/module.h"
 
 enum {
     CAPABILITY_MAJOR_MIN = 8,
@@ -10,40 +10,13 @@ enum {
 
 #define unavailable(error, ...) tutti_fail(error, TUTTI_ERROR_UNAVAILABLE, __VA_ARGS__)
 
-static char *find_module(GError **error)
-{
-    const char *chosen = g_getenv(TUTTI_GPU_MODULE_VARIABLE);
-    if (chosen != NULL && chosen[0] != '\0')
-        return g_canonicalize_filename(chosen, NULL);
-
-    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(command != NULL ? command : "/");
-    const char *const places[] = {".", "../lib/tutti"};
-    for (size_t index = 0; index < G_N_ELEMENTS(places); index++) {
-        g_autofree char *path =
-            g_build_filename(folder, places[index], TUTTI_GPU_MODULE_FILE, NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&path);
-    }
-    g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_UNAVAILABLE,
-                "the GPU module %s is neither in %s nor in ../lib/tutti from there; scripts/build "
-                "makes it where it finds the nvcc of CUDA 12 or 13",
-                TUTTI_GPU_MODULE_FILE, folder);
-    return NULL;
-}
-
-static bool open_module(tutti_gpu_system *system, GError **error)
-{
-    g_autofree char *path = find_module(error);
-    if (path == NULL)
-        return false;
-    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (handle == NULL)
-        return unavailable(error, "the GPU module cannot be loaded: %s", dlerror());
-    system->module = dlsym(handle, TUTTI_GPU_MODULE_SYMBOL);
-    return system->module != NULL ||
-           unavailable(error, "%s is not the GPU module of this version of tutti", path);
-}
+static const tutti_module gpu_module = {
+    .name = "GPU",
+    .file = TUTTI_GPU_MODULE_FILE,
+    .symbol = TUTTI_GPU_MODULE_SYMBOL,
+    .variable = TUTTI_GPU_MODULE_VARIABLE,
+    .remedy = "scripts/build makes it where it finds the nvcc of CUDA 12 or 13",
+};
 
 static bool check_answer(tutti_gpu_status status, GError **error)
 {
@@ -70,8 +43,8 @@ static bool check_driver(tutti_gpu_system *system, GError **error)
 
 bool tutti_gpu_load(tutti_gpu_system *system, GError **error)
 {
-    *system = (tutti_gpu_system){0};
-    return open_module(system, error) && check_driver(system, error) &&
+    *system = (tutti_gpu_system){.module = tutti_module_load(&gpu_module, error)};
+    return system->module != NULL && check_driver(system, error) &&
            check_answer(system->module->count(&system->device_count), error) &&
            (system->device_count > 0 || unavailable(error, "no GPU is visible"));
 }

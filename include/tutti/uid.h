@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <tutti/base.h>
+#include <tutti/store.h>
 
 /* TUTTI_OK if the text is valid, and otherwise TUTTI_FAILED with the reason. */
 TUTTI_API tutti_status tutti_uid_check(const char *text, tutti_error *error);
@@ -53,8 +54,9 @@ typedef struct tutti_uid_sample_options {
     const uint64_t *seed;
     /* Gives up after `attempts` draws for each uid. With 0 it finds a uid whenever one is free. */
     uint64_t attempts;
-    tutti_uid_lookup lookup; /* with null, nothing is taken */
-    void *context;           /* for the lookup */
+    tutti_uid_lookup lookup;  /* with null, nothing is taken */
+    void *context;            /* for the lookup */
+    const tutti_store *store; /* in place of a lookup: what is claimed there is taken */
 } tutti_uid_sample_options;
 
 /* Draws distinct uids that are not taken. It reserves nothing: another process may draw the same.

@@ -105,3 +105,18 @@ bool tutti_uid_cut_text(const char *text, tutti_uid_cut *cut, GError **error)
     *cut = (tutti_uid_cut){prefix_bytes, end - prefix_bytes};
     return true;
 }
+
+int tutti_uid_compare(const char *left, const char *right)
+{
+    for (bool is_name = true; *left != '\0' && *right != '\0'; is_name = false) {
+        const size_t left_bytes = strcspn(left, "."), right_bytes = strcspn(right, ".");
+        const int by_length = (left_bytes > right_bytes) - (left_bytes < right_bytes);
+        const int by_bytes = memcmp(left, right, MIN(left_bytes, right_bytes));
+        const int order = is_name ? by_bytes ?: by_length : by_length ?: by_bytes;
+        if (order != 0)
+            return order;
+        left += left_bytes + (left[left_bytes] == '.');
+        right += right_bytes + (right[right_bytes] == '.');
+    }
+    return (*left != '\0') - (*right != '\0');
+}

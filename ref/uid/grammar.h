@@ -12,6 +12,9 @@ size_t tutti_uid_coordinate_bytes(const char *text);
 bool tutti_uid_check_text(const char *text, GError **error);
 bool tutti_uid_check_prefix_text(const char *text, GError **error);
 
+/* The natural order of uids: names by their bytes, then coordinates as numbers. */
+int tutti_uid_compare(const char *left, const char *right);
+
 /* The prefix is the text's first `prefix_bytes`, and the coordinate follows it. */
 typedef struct {
     size_t prefix_bytes, coordinate_bytes;
