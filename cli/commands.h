@@ -3,6 +3,7 @@
 #include "cli/command.h"
 
 extern const tutti_command tutti_conform_command;
+extern const tutti_command tutti_explore_command;
 extern const tutti_command tutti_run_command;
 extern const tutti_command tutti_verify_command;
 extern const tutti_command tutti_bench_command;

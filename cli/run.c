@@ -10,7 +10,7 @@
 
 typedef struct {
     const char *filter, *against_folder, *inputs_folder;
-    bool updates, quiet, verbose;
+    bool accounts, updates, quiet, verbose;
     tutti_report_settings report;
     tutti_backend_settings backend;
     tutti_site_settings launch;
@@ -29,6 +29,8 @@ static const tutti_option options[] = {
     {"against", TUTTI_OPTION_TEXT, offsetof(settings, against_folder),
      "Run nothing, and hold another program's rank<N>.safetensors to the reference",
      .placeholder = "DIR"},
+    {"account", TUTTI_OPTION_SWITCH, offsetof(settings, accounts),
+     "Tell each task's simulated events, up to the first broken promise"},
     {"quiet", TUTTI_OPTION_SWITCH, offsetof(settings, quiet), "Show only what fails",
      .letter = 'q'},
     {"verbose", TUTTI_OPTION_SWITCH, offsetof(settings, verbose),
@@ -36,7 +38,7 @@ static const tutti_option options[] = {
     {NULL},
 };
 
-static const char *const run_flags[] = {"filter", "update",  "dump-inputs",
+static const char *const run_flags[] = {"filter", "account", "update", "dump-inputs",
                                         "quiet",  "verbose", NULL};
 static const char *const verify_flags[] = {"filter", "against", "quiet", "verbose", NULL};
 static const char *const scenario_flags[] = {"ranks", "seed", "timeout", "inject", NULL};
@@ -127,14 +129,15 @@ static int run_suite(const tutti_command *command, char **arguments, GError **er
         !check_update(&given, error) || !check_folders(&given, error))
         return TUTTI_ERROR_INPUT;
 
-    const tutti_suite_settings suite = {
-        {site, verifies, given.backend.dump_folder, .inputs_folder = given.inputs_folder},
-        overrides,
-        given.filter,
-        given.updates,
-        show_verdict,
-        &given,
-        given.against_folder};
+    const tutti_suite_settings suite = {{site, verifies, given.backend.dump_folder,
+                                         .inputs_folder = given.inputs_folder,
+                                         .accounts = given.accounts},
+                                        overrides,
+                                        given.filter,
+                                        given.updates,
+                                        show_verdict,
+                                        &given,
+                                        given.against_folder};
     g_autoptr(GPtrArray) verdicts = tutti_suite_run((const char *const *)paths, &suite);
     const tutti_score score = tutti_verdicts_score(verdicts);
     if (given.report.json)

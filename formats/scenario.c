@@ -202,9 +202,7 @@ xmlDoc *tutti_scenario_write(const tutti_scenario *scenario, const char *topolog
     xmlNode *topology = tutti_topology_spec_node(topology_spec, error);
     if (topology == NULL)
         return NULL;
-    g_autofree char *file = tutti_xml_attribute(topology, "file");
-    if (file != NULL)
-        xmlSetProp(topology, (const xmlChar *)"file", (const xmlChar *)absolute(file));
+    tutti_topology_node_anchor(topology, NULL);
     xmlAddChild(root, topology);
     return g_steal_pointer(&document);
 }

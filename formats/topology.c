@@ -208,6 +208,19 @@ xmlNode *tutti_topology_spec_node(const char *spec, GError **error)
     return node;
 }
 
+void tutti_topology_node_anchor(xmlNode *node, const char *folder)
+{
+    for (xmlAttr *attribute = node->properties; attribute != NULL; attribute = attribute->next) {
+        if (!tutti_name_equal((const char *)attribute->name, "file"))
+            continue;
+        g_autofree char *file = tutti_xml_value(attribute);
+        g_autofree char *path = tutti_path_from(folder, file);
+        g_autofree char *current = g_get_current_dir();
+        g_autofree char *absolute = tutti_path_from(current, path);
+        set_attribute(node, (const char *)attribute->name, absolute);
+    }
+}
+
 GBytes *tutti_topology_format(const tutti_topology *topology, GError **error)
 {
     if (!tutti_graph_check_size(topology, error))

@@ -40,6 +40,8 @@ void tutti_verdict_free(tutti_verdict *verdict)
     g_array_unref(verdict->outcomes);
     g_ptr_array_unref(verdict->failures);
     g_free(verdict->expected_failure);
+    if (verdict->account != NULL)
+        g_string_free(verdict->account, TRUE);
     g_free(verdict->topology);
     g_free(verdict->station);
     g_free(verdict->title);

@@ -68,6 +68,7 @@ typedef struct {
     GPtrArray *failures;    /* messages */
     int status;             /* 0, or the highest tutti_error_code among the failures */
     char *expected_failure; /* the message that was expected, and so is no failure */
+    GString *account;       /* of the simulated events, if it was asked for */
     bool is_skipped, skips_goldens;
     double seconds;
 } tutti_verdict;

@@ -127,7 +127,7 @@ typedef struct {
     uint64_t order; /* TUTTI_UNSET for the seed */
     tutti_errors errors;
     const char *inject;
-    bool is_sim_only;
+    bool is_sim_only, is_run_twice;
     uint64_t memory_bytes;       /* available when it was settled, before any task took some */
     uint64_t fleet_memory_bytes; /* that launched ranks have together; 0 without a fleet */
     tutti_topology *topology;    /* null for the default */

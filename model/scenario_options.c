@@ -62,6 +62,8 @@ const tutti_option tutti_scenario_options[] = {
      "Faults to test the checks with, joined by ';': corrupt: or slow: with rank=R, link=R-R or "
      "groups=G-G; flip:, count:, kill: or stop: with rank=R",
      .placeholder = "FAULT", .repeats = true},
+    {"twice", TUTTI_OPTION_SWITCH, SCENARIO(is_run_twice),
+     "Each task is also simulated twice, and the timelines must match", "false"},
     {"sim-only", TUTTI_OPTION_SWITCH, SCENARIO(is_sim_only),
      "Real backends and verify skip it, as too large for them", "false"},
     {NULL},

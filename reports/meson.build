@@ -1,6 +1,7 @@
 sources += files(
   'account.c',
   'bench.c',
+  'exploration.c',
   'gpus.c',
   'conform.c',
   'conform_finding.c',

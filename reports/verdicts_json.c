@@ -136,6 +136,7 @@ static json_t *verdict_json(const tutti_verdict *verdict)
     set_number(object, "ranks", verdict->ranks);
     tutti_gpus_to_json(verdict, object);
     set_text(object, "expected_failure", verdict->expected_failure);
+    set_text(object, "account", verdict->account == NULL ? NULL : verdict->account->str);
     json_object_set_new(object, "failures", tutti_failures_json(verdict));
     json_object_set_new(object, "results", results);
     return object;

@@ -128,7 +128,9 @@ char *tutti_verdict_text(const tutti_verdict *verdict, bool by_rank)
         if (by_rank)
             append_ranks(text, outcome);
     }
-    if (verdict->is_skipped)
+    if (verdict->account != NULL)
+        g_string_append(text, verdict->account->str);
+    if (verdict->is_skipped && verdict->expected_failure == NULL)
         g_string_append(text, "  it is for the simulator only\n");
     if (verdict->skips_goldens)
         g_string_append(text, "  goldens not checked: the options change the scenario\n");

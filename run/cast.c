@@ -50,6 +50,8 @@ GPtrArray *tutti_programs_new(void)
 bool tutti_cast_agree(tutti_cast *cast, const tutti_plan *plan, const tutti_argument *arguments,
                       uint32_t count, GError **error)
 {
+    if (cast->has_agreed)
+        return true;
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(tutti_argument));
     g_array_append_vals(all, arguments, count);
     g_array_append_vals(all, &(tutti_argument){"seed", plan->scenario->seed}, 1);

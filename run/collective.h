@@ -9,6 +9,9 @@ bool tutti_collective_size(tutti_plan *plan, GError **error);
 /* Fills in the algorithm, channels, chunks and groups. */
 bool tutti_collective_choose(tutti_plan *plan, GError **error);
 
+/* Adds one to those that scenarios can name; `auto` never picks it. Call it before any thread. */
+void tutti_algorithm_register(const tutti_algorithm *algorithm);
+
 /* Gives the plan the shape that the simulator finds fastest; of equally fast ones, the first. */
 bool tutti_collective_take_fastest(tutti_plan *plan, const tutti_shape *shapes, uint32_t count,
                                    GError **error);

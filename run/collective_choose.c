@@ -13,8 +13,20 @@ enum {
     RELAY_CHUNK_BYTES_MIN = 256 << 10,
 };
 
+static GSList *registered;
+
+void tutti_algorithm_register(const tutti_algorithm *algorithm)
+{
+    registered = g_slist_prepend(registered, (void *)algorithm);
+}
+
 static const tutti_algorithm *find_named(const tutti_plan *plan, const char *name, GError **error)
 {
+    for (const GSList *each = registered; each != NULL; each = each->next) {
+        const tutti_algorithm *algorithm = each->data;
+        if (algorithm->op == plan->task.op && tutti_name_equal(algorithm->name, name))
+            return algorithm;
+    }
     return tutti_name_equal(name, TUTTI_LIBRARY_ALGORITHM)
                ? tutti_library_algorithm(plan->task.op)
                : tutti_algorithm_find(plan->task.op, name, error);

@@ -20,6 +20,7 @@ sources += files(
   'protocol_task.c',
   'rank.c',
   'sample.c',
+  'rig.c',
   'shards.c',
   'site.c',
   'survivors.c',

@@ -56,6 +56,14 @@ bool tutti_faults_bar_progress(const tutti_faults *faults, const tutti_tolerance
     return false;
 }
 
+bool tutti_ruling_is_excused(const tutti_ruling *ruling, const tutti_protocol *protocol,
+                             const tutti_protocol_setup *setup, const tutti_faults *faults)
+{
+    const tutti_tolerance tolerance = protocol->tolerance(setup);
+    return g_strcmp0(ruling->broken, TUTTI_BROKEN_PROGRESS) == 0 &&
+           tutti_faults_bar_progress(faults, &tolerance);
+}
+
 typedef struct {
     tutti_observer observer;
     const tutti_protocol *protocol;

@@ -20,6 +20,10 @@ uint64_t tutti_protocol_deadline_ps(const tutti_tolerance *tolerance, const tutt
 /* Whether a fault that lasts for good may rightly keep ranks from being done. */
 bool tutti_faults_bar_progress(const tutti_faults *faults, const tutti_tolerance *tolerance);
 
+/* Whether the ruling is that there was no progress, and such a fault explains it. */
+bool tutti_ruling_is_excused(const tutti_ruling *ruling, const tutti_protocol *protocol,
+                             const tutti_protocol_setup *setup, const tutti_faults *faults);
+
 typedef struct {
     tutti_sim_setup sim; /* but for its deadline and respawning; its observer sees the run too */
     bool stops_at_breach;

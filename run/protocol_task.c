@@ -46,9 +46,7 @@ void tutti_outcome_take_ruling(tutti_outcome *outcome, const tutti_plan *plan, t
     if (ruling->count == 0)
         return;
     char *breach = g_strdup_printf("%s: %s", ruling->broken, ruling->how);
-    const tutti_tolerance tolerance = plan->protocol->tolerance(&plan->protocol_setup);
-    if (strcmp(ruling->broken, TUTTI_BROKEN_PROGRESS) == 0 &&
-        tutti_faults_bar_progress(&plan->faults, &tolerance)) {
+    if (tutti_ruling_is_excused(ruling, plan->protocol, &plan->protocol_setup, &plan->faults)) {
         outcome->breakdown = breach;
     } else {
         outcome->wrong = ruling->count;

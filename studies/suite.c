@@ -78,6 +78,18 @@ static tutti_verdict *try_scenario(const suite *self, tutti_scenario *scenario,
     return verdict;
 }
 
+/* False if cases are to be run here. */
+static bool hand_over(suite *self, tutti_scenario **scenario, xmlDoc *document)
+{
+    if (self->settings->take == NULL)
+        return false;
+    tutti_verdict *verdict =
+        self->settings->take(g_steal_pointer(scenario), document, self->settings);
+    if (verdict != NULL)
+        add_verdict(self, verdict);
+    return true;
+}
+
 /* Returns the verdict, unless the case is filtered out or cannot be read. */
 static const tutti_verdict *run_case(suite *self, const tutti_matrix *matrix, uint32_t index,
                                      const char *path)
@@ -96,6 +108,8 @@ static const tutti_verdict *run_case(suite *self, const tutti_matrix *matrix, ui
         add_refusal(self, title, path, error);
         return NULL;
     }
+    if (hand_over(self, &scenario, document))
+        return NULL;
     tutti_verdict *verdict = try_scenario(self, scenario, tutti_matrix_cases(matrix) > 1);
     add_verdict(self, verdict);
     return verdict;
@@ -156,9 +170,11 @@ static bool run_op(suite *self, tutti_op op, GError **error)
     task.op = op;
     g_autoptr(tutti_scenario) scenario =
         tutti_overrides_scenario(self->settings->overrides, &task, error);
-    if (scenario != NULL)
+    if (scenario == NULL)
+        return false;
+    if (!hand_over(self, &scenario, NULL))
         add_verdict(self, try_scenario(self, scenario, false));
-    return scenario != NULL;
+    return true;
 }
 
 static void run_path(suite *self, const char *path, bool was_named);

@@ -1,10 +1,11 @@
 /* Files and folders of scenarios, each case run to a verdict. */
 #pragma once
 
+#include "formats/xml.h"
 #include "studies/overrides.h"
 #include "studies/trial.h"
 
-typedef struct {
+typedef struct tutti_suite_settings {
     tutti_trial_settings trial;
     const tutti_overrides *overrides;
     const char
@@ -15,6 +16,11 @@ typedef struct {
     void *data;
 
     const char *against_folder; /* if set, nothing runs, and the dumps in it are judged */
+
+    /* If set, nothing runs, and this gets each case to keep. The document, null for an operation,
+     * lasts only for the call. It may return a verdict. */
+    tutti_verdict *(*take)(tutti_scenario *scenario, xmlDoc *document,
+                           const struct tutti_suite_settings *settings);
 } tutti_suite_settings;
 
 /* Returns the verdicts. An operation's name, unless it is a path too, stands for a scenario of that

@@ -7,6 +7,7 @@
 #include "run/dumps.h"
 #include "run/library.h"
 #include "studies/expect.h"
+#include "studies/retrial.h"
 
 typedef struct {
     const tutti_scenario *scenario;
@@ -133,6 +134,7 @@ static bool run_task(trial *self, uint32_t index, GError **error)
 
     const uint32_t first_outcome = self->verdict->outcomes->len;
     if (plan == NULL || !dump_inputs(self, plan, index, error) ||
+        !tutti_retrial(plan, settings->accounts, self->verdict, error) ||
         (task.placement != TUTTI_IN_PLACE && !run_placement(self, plan, index, false, error)) ||
         (task.placement != TUTTI_OUT_OF_PLACE && !run_placement(self, plan, index, true, error))) {
         /* An error in a fault has its own line. */

@@ -19,6 +19,7 @@ typedef struct {
     const char **why_left_out;
 
     const char *inputs_folder; /* gets the collectives' inputs; may be null */
+    bool accounts;             /* the verdict gets an account of each task's simulation */
 } tutti_trial_settings;
 
 /* Settles the scenario first. */

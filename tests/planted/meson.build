@@ -1,4 +1,6 @@
 planted_sources += files(
   'lease.c',
   'lease_wrapper.c',
+  'schedules.c',
+  'sums.c',
 )

@@ -1,0 +1,240 @@
+/* Draws a seed's faults. It first draws which kinds there are at all, so that one kind cannot mask
+ * the others (swarm testing: Groce and others, 2012). */
+#include "studies/explore_variant.h"
+
+enum {
+    FAULTS_MAX = 7,
+    SPANS_MAX = 4, /* how long a fault lasts, in the task's own measure of time */
+    FLAPS_MAX = 16,
+};
+
+#define BIT(kind) (1U << TUTTI_FAULT_##kind)
+
+typedef struct {
+    const tutti_ground *ground;
+    tutti_tolerance tolerance;
+    bool is_protocol;
+    uint32_t ranks;
+    tutti_random *random;
+    GArray *faults;
+} drawing;
+
+static uint32_t any_rank(const drawing *self)
+{
+    return (uint32_t)tutti_random_below(self->random, self->ranks);
+}
+
+static uint32_t other_rank(const drawing *self, uint32_t rank)
+{
+    return (rank + 1 + (uint32_t)tutti_random_below(self->random, self->ranks - 1)) % self->ranks;
+}
+
+/* Half are about as long as what the task waits for, and half of any scale below. */
+static uint64_t draw_length_ps(const drawing *self)
+{
+    const uint64_t most_ps = SPANS_MAX * self->tolerance.span_ps;
+    return tutti_one_in(self->random, 2)
+               ? 1 + tutti_random_below(self->random, most_ps)
+               : tutti_draw_scale(self->random, most_ps / 1024 + 1, most_ps);
+}
+
+static uint64_t draw_start_ps(const drawing *self)
+{
+    const uint64_t run_ps = tutti_rig_time_ps(self->ground->rig);
+    if (self->faults->len == 0 || !tutti_one_in(self->random, 3))
+        return tutti_one_in(self->random, 8) ? 0 : tutti_random_below(self->random, run_ps);
+
+    /* Recovery is where the rarest paths are. */
+    const tutti_fault *earlier = &g_array_index(
+        self->faults, tutti_fault, tutti_random_below(self->random, self->faults->len));
+    const uint64_t length_ps = earlier->for_ps == TUTTI_UNSET ? 0 : earlier->for_ps;
+    return earlier->at_ps +
+           (tutti_one_in(self->random, 2)
+                ? length_ps + tutti_random_below(self->random, draw_length_ps(self))
+                : tutti_random_below(self->random, length_ps));
+}
+
+/* Half the faults aim at something that happens without them, such as a letter that is sent. */
+static tutti_moment draw_moment(const drawing *self)
+{
+    const uint64_t known = MIN(self->ground->moments_seen, TUTTI_MOMENTS_MAX);
+    tutti_moment moment = {draw_start_ps(self), any_rank(self)};
+    moment.peer = moment.rank;
+    if (known > 0 && tutti_one_in(self->random, 2)) {
+        moment = self->ground->moments[tutti_random_below(self->random, known)];
+        moment.at_ps += tutti_random_below(self->random, 2);
+    }
+    if (moment.peer == moment.rank)
+        moment.peer = other_rank(self, moment.rank);
+    return moment;
+}
+
+/* A link that traffic between the two takes. False if there is none. */
+static bool aim_at_link(const drawing *self, tutti_moment moment, tutti_fault *fault)
+{
+    const tutti_topology *topology = self->ground->setting.topology;
+    uint32_t route[TUTTI_ROUTE_LINKS_MAX];
+    const uint32_t hops = topology->route(topology, moment.rank, moment.peer, route);
+    if (hops == 0)
+        return false;
+    const tutti_link *link =
+        tutti_topology_link(topology, route[tutti_random_below(self->random, hops)]);
+    fault->nodes[0] = link->from;
+    fault->nodes[1] = link->to;
+    return link->from != link->to;
+}
+
+static void slow_down(const drawing *self, tutti_fault *fault)
+{
+    static const double shares[] = {0.5, 0.25, 0.1, 0.01};
+    fault->share = shares[tutti_random_below(self->random, G_N_ELEMENTS(shares))];
+    if (tutti_one_in(self->random, 2))
+        fault->delay_ps = draw_length_ps(self) / SPANS_MAX;
+}
+
+/* One rank, or a run of them, against the rest. */
+static void part(const drawing *self, uint32_t rank, tutti_fault *fault)
+{
+    const uint32_t most = rank == 0 ? self->ranks - 1 : self->ranks - rank;
+    fault->side_count = 1;
+    fault->side[0] =
+        (tutti_rank_range){rank, rank + (uint32_t)tutti_draw_scale(self->random, 1, most) - 1};
+}
+
+static void aim_at_messages(const drawing *self, tutti_moment moment, tutti_fault *fault)
+{
+    static const double chances[] = {1, 1, 0.5, 0.1};
+    /* A letter's moment is when it is sent, but a collective's message's is when it arrives. */
+    fault->at_ps = self->is_protocol ? moment.at_ps - MIN(moment.at_ps, 1)
+                                     : tutti_random_below(self->random, moment.at_ps / 2);
+    fault->chance = chances[tutti_random_below(self->random, G_N_ELEMENTS(chances))];
+    if (!tutti_one_in(self->random, 4))
+        fault->rank = moment.rank;
+    if (tutti_one_in(self->random, 3))
+        fault->to = moment.peer;
+    if (fault->kind != TUTTI_FAULT_DELAY && fault->kind != TUTTI_FAULT_DUPLICATE)
+        return;
+    fault->delay_ps = draw_length_ps(self);
+    if (tutti_one_in(self->random, 2))
+        fault->jitter_ps = draw_length_ps(self);
+}
+
+/* The drifts of two faults would add up to more than the task withstands. */
+static bool skew(const drawing *self, tutti_fault *fault)
+{
+    for (uint32_t index = 0; index < self->faults->len; index++) {
+        const tutti_fault *other = &g_array_index(self->faults, tutti_fault, index);
+        if (other->kind == TUTTI_FAULT_SKEW &&
+            (other->rank == fault->rank || other->rank == TUTTI_UNSET))
+            return false;
+    }
+    fault->drift = self->tolerance.drift * (tutti_one_in(self->random, 2) ? 1 : -1);
+    if (!tutti_one_in(self->random, 4)) {
+        fault->at_ps = 0;
+        fault->for_ps = TUTTI_UNSET;
+    }
+    return true;
+}
+
+/* A job of collectives must also end if a fault never does: with an error, at its timeout. */
+static void maybe_prolong(const drawing *self, tutti_fault *fault)
+{
+    if (!self->is_protocol && tutti_one_in(self->random, 8))
+        fault->for_ps = TUTTI_UNSET;
+}
+
+static bool aim_at_rank(const drawing *self, uint32_t rank, tutti_fault *fault)
+{
+    fault->rank = rank;
+    if (fault->kind == TUTTI_FAULT_SKEW)
+        return skew(self, fault);
+    if (fault->kind == TUTTI_FAULT_SLOW)
+        slow_down(self, fault);
+    if (fault->kind == TUTTI_FAULT_PAUSE)
+        maybe_prolong(self, fault);
+    if (fault->kind != TUTTI_FAULT_CRASH)
+        return true;
+    fault->for_ps = TUTTI_UNSET;
+    return rank >= self->tolerance.vital_ranks;
+}
+
+static bool aim(const drawing *self, tutti_moment moment, tutti_fault *fault)
+{
+    const uint32_t either = tutti_one_in(self->random, 3) ? moment.peer : moment.rank;
+    switch (fault->kind) {
+    case TUTTI_FAULT_DEGRADE:
+        slow_down(self, fault);
+        return aim_at_link(self, moment, fault);
+    case TUTTI_FAULT_CUT:
+        maybe_prolong(self, fault);
+        return aim_at_link(self, moment, fault);
+    case TUTTI_FAULT_FLAP:
+        fault->period_ps = fault->for_ps / tutti_draw_scale(self->random, 2, FLAPS_MAX) + 2;
+        return aim_at_link(self, moment, fault);
+    case TUTTI_FAULT_PARTITION:
+        maybe_prolong(self, fault);
+        part(self, either, fault);
+        return true;
+    case TUTTI_FAULT_DROP:
+    case TUTTI_FAULT_DELAY:
+    case TUTTI_FAULT_DUPLICATE:
+    case TUTTI_FAULT_CORRUPT:
+        aim_at_messages(self, moment, fault);
+        return true;
+    default:
+        return aim_at_rank(self, either, fault);
+    }
+}
+
+static uint32_t kinds_withstood(const drawing *self)
+{
+    uint32_t kinds = BIT(PAUSE) | BIT(SLOW);
+    if (self->tolerance.survives_crashes)
+        kinds |= BIT(CRASH) | BIT(RESTART);
+    if (self->tolerance.drift > 0)
+        kinds |= BIT(SKEW);
+    if (self->ranks == 1)
+        return kinds;
+    kinds |= BIT(DEGRADE) | BIT(DELAY);
+    /* A collective's transport never delivers a message twice. */
+    if (self->is_protocol)
+        kinds |= BIT(DUPLICATE);
+    if (self->tolerance.survives_loss)
+        kinds |= BIT(CUT) | BIT(FLAP) | BIT(PARTITION) | BIT(DROP) | BIT(CORRUPT);
+    return kinds;
+}
+
+/* Returns how many kinds it lists: one of those allowed, and each other one by a chance. */
+static uint32_t draw_mix(uint32_t allowed, tutti_random *random, tutti_fault_kind *mix)
+{
+    const uint64_t one_in = tutti_draw_scale(random, 2, 15);
+    uint64_t sure = tutti_random_below(random, (uint32_t)__builtin_popcount(allowed));
+    uint32_t count = 0;
+    for (tutti_fault_kind kind = 0; kind < TUTTI_FAULT_KIND_COUNT; kind++)
+        if ((allowed & 1U << kind) != 0 && (sure-- == 0 || tutti_one_in(random, one_in)))
+            mix[count++] = kind;
+    return count;
+}
+
+void tutti_faults_draw(const tutti_ground *ground, uint32_t kinds, tutti_random *random,
+                       GArray *faults)
+{
+    const drawing self = {ground,
+                          tutti_rig_tolerance(ground->rig),
+                          tutti_rig_plan(ground->rig)->protocol != NULL,
+                          ground->setting.ranks,
+                          random,
+                          faults};
+    tutti_fault_kind mix[TUTTI_FAULT_KIND_COUNT];
+    const uint32_t mixed = draw_mix(kinds & kinds_withstood(&self), random, mix);
+    if (mixed == 0 || tutti_one_in(random, 32))
+        return;
+    for (uint64_t left = tutti_draw_scale(random, 1, FAULTS_MAX); left > 0; left--) {
+        tutti_fault fault = tutti_fault_new(mix[tutti_random_below(random, mixed)]);
+        const tutti_moment moment = draw_moment(&self);
+        fault.at_ps = moment.at_ps;
+        fault.for_ps = draw_length_ps(&self);
+        if (aim(&self, moment, &fault) && faults->len < TUTTI_FAULTS_MAX)
+            g_array_append_val(faults, fault);
+    }
+}
