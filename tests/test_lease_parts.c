@@ -147,14 +147,15 @@ START_TEST(holds_for_years)
 }
 END_TEST
 
+static void (*const orders[])(tutti_program *, uint64_t) = {
+    tutti_claimer_renew, tutti_claimer_leave, tutti_claimer_release};
+
 START_TEST(knows_after_a_pause_that_it_has_lost)
 {
     g_auto(rig) self = rig_start("e.[0:3]", SECONDS(10));
     claim(&self, 1, false);
     self.now_ps += SECONDS(5);
-    order(&self, _i == 0   ? tutti_claimer_renew
-                 : _i == 1 ? tutti_claimer_leave
-                           : tutti_claimer_release);
+    order(&self, orders[_i]);
     ck_assert(g_str_has_suffix(self.trace->str, "claim of 1 uid; loses its lease on 1 uid; "));
     ck_assert(self.has_finished);
     ck_assert_uint_eq(free_uids(&self), 3);
@@ -329,7 +330,7 @@ void tutti_add_tests(TCase *tests)
 {
     tcase_add_test(tests, trusts_the_granted_time_less_the_drift);
     tcase_add_test(tests, holds_for_years);
-    tcase_add_loop_test(tests, knows_after_a_pause_that_it_has_lost, 0, 3);
+    tcase_add_loop_test(tests, knows_after_a_pause_that_it_has_lost, 0, G_N_ELEMENTS(orders));
     tcase_add_test(tests, releases_at_once_or_leaves_for_a_whole_lease);
     tcase_add_loop_test(tests, keeps_a_part_and_waits_only_if_asked, 0, 2);
     tcase_add_test(tests, a_copy_of_a_take_only_reads);

@@ -28,10 +28,10 @@ tutti_program *tutti_claimer_new(const tutti_claimer_setup *setup);
 /* Call these while it waits. Then step it with TUTTI_EVENT_DONE to take its actions. */
 
 /* Renews now, and not only when that is due. */
-void tutti_claimer_renew(tutti_program *claimer, uint64_t now_ps);
+void tutti_claimer_renew(tutti_program *program, uint64_t now_ps);
 
 /* Gives its uids back. */
-void tutti_claimer_release(tutti_program *claimer, uint64_t now_ps);
+void tutti_claimer_release(tutti_program *program, uint64_t now_ps);
 
 /* After COMPLETE or FULL: renews once more, and finishes without a release, or notes LOST. */
-void tutti_claimer_leave(tutti_program *claimer, uint64_t now_ps);
+void tutti_claimer_leave(tutti_program *program, uint64_t now_ps);
