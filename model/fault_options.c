@@ -211,7 +211,8 @@ static bool resolve_link(tutti_fault *fault, const tutti_topology *topology, GEr
     for (uint32_t link = 0; link < topology->links->len; link++)
         if (tutti_fault_covers(fault, topology, tutti_topology_link(topology, link)))
             return true;
-    return tutti_refuse(error, "link: %s has no link %.200s; 'tutti topo' shows its links",
+    return tutti_refuse(error,
+                        "link: %s has no link %.200s; 'tutti topo --format links' lists them",
                         topology->name, fault->link);
 }
 

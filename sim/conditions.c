@@ -11,6 +11,20 @@ typedef struct listed_fault {
     struct listed_fault *next;
 } listed_fault;
 
+/* The first change of anything that a search for a route has looked at, and of anything that stood
+ * in its way. */
+typedef struct {
+    uint64_t change_ps, relief_ps;
+} horizon;
+
+static const horizon endless = {TUTTI_NEVER, TUTTI_NEVER};
+
+static void narrow(horizon *own, horizon other)
+{
+    own->change_ps = MIN(own->change_ps, other.change_ps);
+    own->relief_ps = MIN(own->relief_ps, other.relief_ps);
+}
+
 struct tutti_conditions {
     tutti_engine *engine;
     const tutti_topology *topology;
@@ -20,8 +34,7 @@ struct tutti_conditions {
     tutti_link_condition **pages; /* each is null until one of its links is needed */
 
     tutti_outage outage;
-    uint64_t change_ps;      /* the earliest, of all that the route being sought depends on */
-    uint64_t memo_change_ps; /* likewise for the outage's memo */
+    horizon sought, remembered; /* of the route that is being sought, and of the outage's memo */
 };
 
 /* What the faults of one link add up to. */
@@ -88,8 +101,10 @@ static bool is_dead(tutti_outage *outage, uint32_t link)
 {
     tutti_conditions *self = TUTTI_CONTAINER_OF(outage, tutti_conditions, outage);
     const tutti_link_condition *condition = tutti_condition_of_link(self, link);
-    self->change_ps = MIN(self->change_ps, condition->change_ps);
-    return condition->bytes_per_s == 0;
+    const bool blocks = condition->bytes_per_s == 0;
+    narrow(&self->sought,
+           (horizon){condition->change_ps, blocks ? condition->change_ps : TUTTI_NEVER});
+    return blocks;
 }
 
 static bool are_live(tutti_conditions *self, const uint32_t *links, uint32_t count)
@@ -106,10 +121,10 @@ static bool are_parted(tutti_conditions *self, uint32_t source, uint32_t destina
     for (const listed_fault *each = self->partitions; each != NULL; each = each->next) {
         const uint64_t change_ps = tutti_fault_change_ps(each->fault, now_ps);
         const bool is_on = tutti_fault_is_on(each->fault, now_ps);
-        if ((!is_on && change_ps >= self->change_ps) ||
+        if ((!is_on && change_ps >= self->sought.change_ps) ||
             !tutti_fault_parts(each->fault, source, destination))
             continue;
-        self->change_ps = change_ps;
+        narrow(&self->sought, (horizon){change_ps, is_on ? change_ps : TUTTI_NEVER});
         if (is_on)
             return true;
     }
@@ -124,14 +139,14 @@ void tutti_conditions_clear(tutti_conditions *conditions)
 static uint32_t find_detour(tutti_conditions *self, uint32_t source, uint32_t destination,
                             uint32_t links[TUTTI_ROUTE_LINKS_MAX])
 {
-    if (self->memo_change_ps <= self->engine->now_ps)
+    if (self->remembered.change_ps <= self->engine->now_ps)
         tutti_conditions_clear(self);
-    const uint64_t usual_change_ps = self->change_ps;
-    self->change_ps = self->outage.memo != NULL ? self->memo_change_ps : TUTTI_NEVER;
+    const horizon usual = self->sought;
+    self->sought = self->outage.memo != NULL ? self->remembered : endless;
     const uint32_t hops =
         self->topology->detour(self->topology, source, destination, &self->outage, links);
-    self->memo_change_ps = self->change_ps;
-    self->change_ps = MIN(self->change_ps, usual_change_ps);
+    self->remembered = self->sought;
+    narrow(&self->sought, usual);
     return hops;
 }
 
@@ -139,9 +154,9 @@ tutti_live_route tutti_conditions_route(tutti_conditions *conditions, uint32_t s
                                         uint32_t destination, uint32_t links[TUTTI_ROUTE_LINKS_MAX])
 {
     const tutti_topology *topology = conditions->topology;
-    conditions->change_ps = TUTTI_NEVER;
+    conditions->sought = endless;
     if (are_parted(conditions, source, destination))
-        return (tutti_live_route){.change_ps = conditions->change_ps};
+        return (tutti_live_route){.change_ps = conditions->sought.relief_ps};
 
     uint32_t hops = topology->route(topology, source, destination, links);
     bool exists = are_live(conditions, links, hops);
@@ -149,7 +164,8 @@ tutti_live_route tutti_conditions_route(tutti_conditions *conditions, uint32_t s
         hops = find_detour(conditions, source, destination, links);
         exists = hops > 0 && are_live(conditions, links, hops);
     }
-    return (tutti_live_route){exists, hops, conditions->change_ps};
+    return (tutti_live_route){exists, hops,
+                              exists ? conditions->sought.change_ps : conditions->sought.relief_ps};
 }
 
 static bool concerns_network(const tutti_faults *faults, const tutti_topology *topology)

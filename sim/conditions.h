@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     bool exists;
     uint32_t hops;
-    uint64_t change_ps; /* when the route, or the condition of one of its links, may next change */
+    uint64_t
+        change_ps; /* when it or one of its links may next change, or when it may come to exist */
 } tutti_live_route;
 
 typedef struct tutti_conditions tutti_conditions;

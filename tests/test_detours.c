@@ -15,7 +15,7 @@ enum {
 typedef enum {
     SAME_LENGTH, /* as the usual one, and through no other rank's node */
     OTHER_SPINE, /* and no other change */
-    ANY_WALK,
+    SHORTEST,
 } freedom;
 
 static const struct {
@@ -35,7 +35,7 @@ static const struct {
      CABLE("a", "b", "sharing='shared'") CABLE("d", "c", "sharing='one-way'")
      CABLE("s", "t", "") CABLE("s", "t", "") CABLE("t", "u", "") CABLE("u", "v", "")
      CABLE("v", "s", "sharing='unshared'") CABLE("u", "s", "sharing='one-way'")
-     CABLE("t", "t", "sharing='shared'") CABLE("c", "c", "sharing='shared'") "</topology>", ANY_WALK},
+     CABLE("t", "t", "sharing='shared'") CABLE("c", "c", "sharing='shared'") "</topology>", SHORTEST},
     /* clang-format on */
 };
 
@@ -82,16 +82,26 @@ static tutti_fault draw_cut(const tutti_topology *topology, tutti_random *random
     return cut;
 }
 
-/* In cables, with each rank's node on the way as `RELAY` more. */
+/* A length counts links, but for the source's link to itself, and this much for a rank on the way.
+ */
 #define RELAY 1000U
 
-static bool relax(const moment *given, uint32_t *lengths, const bool *is_rank, uint32_t from,
+static bool is_rank(const tutti_topology *topology, uint32_t node)
+{
+    for (uint32_t rank = 0; rank < topology->endpoints->len; rank++)
+        if (g_array_index(topology->endpoints, uint32_t, rank) == node)
+            return true;
+    return false;
+}
+
+static bool relax(const moment *given, uint32_t *lengths, const bool *has_own_link, uint32_t from,
                   uint32_t to)
 {
     if (lengths[from] == UNREACHED || is_cut(given, from, to) || is_cut(given, from, from) ||
         is_cut(given, to, to))
         return false;
-    const uint32_t length = lengths[from] + 1 + (lengths[from] > 0 && is_rank[from] ? RELAY : 0);
+    const uint32_t length = lengths[from] + 1 + has_own_link[to] +
+                            (lengths[from] > 0 && is_rank(given->topology, from) ? RELAY : 0);
     const bool is_shorter = length < lengths[to];
     lengths[to] = MIN(lengths[to], length);
     return is_shorter;
@@ -101,29 +111,37 @@ static void measure(const moment *given, uint32_t source, uint32_t *lengths)
 {
     const tutti_topology *topology = given->topology;
     const uint32_t *nodes = (const void *)topology->endpoints->data;
-    bool is_rank[NODES_MAX] = {0};
-    for (uint32_t rank = 0; rank < topology->endpoints->len; rank++)
-        is_rank[nodes[rank]] = true;
+    bool has_own_link[NODES_MAX] = {0};
+    for (uint32_t index = 0; index < topology->links->len; index++) {
+        const tutti_link *link = tutti_topology_link(topology, index);
+        has_own_link[link->from] |= link->from == link->to && link->sharing != TUTTI_LINK_UNSHARED;
+    }
     for (uint32_t node = 0; node < NODES_MAX; node++)
         lengths[node] = node == nodes[source] ? 0 : UNREACHED;
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         for (uint32_t index = 0; index < topology->links->len; index++) {
             const tutti_link *link = tutti_topology_link(topology, index);
-            has_changed |= relax(given, lengths, is_rank, link->from, link->to);
+            has_changed |= relax(given, lengths, has_own_link, link->from, link->to);
             if (link->sharing != TUTTI_LINK_ONE_WAY)
-                has_changed |= relax(given, lengths, is_rank, link->to, link->from);
+                has_changed |= relax(given, lengths, has_own_link, link->to, link->from);
         }
     }
 }
 
-static uint32_t count_cables(const tutti_topology *topology, const uint32_t *links, uint32_t count)
+static uint32_t length_of(const tutti_topology *topology, uint32_t source, const uint32_t *links,
+                          uint32_t count)
 {
-    uint32_t cables = 0;
-    for (uint32_t hop = 0; hop < count; hop++)
-        cables += tutti_topology_link(topology, links[hop])->from !=
-                  tutti_topology_link(topology, links[hop])->to;
-    return cables;
+    uint32_t length = 0, node = g_array_index(topology->endpoints, uint32_t, source);
+    for (uint32_t hop = 0; hop < count; hop++) {
+        const uint32_t next = tutti_link_far_end(tutti_topology_link(topology, links[hop]), node);
+        if (next == node)
+            length += hop > 0;
+        else
+            length += 1 + (length > 0 && is_rank(topology, node) ? RELAY : 0);
+        node = next;
+    }
+    return length;
 }
 
 /* A route over a spine has it in the middle. */
@@ -162,15 +180,16 @@ static verdict judge(const moment *given, freedom allowed, tutti_conditions *con
                    ? USUAL
                    : WRONG;
 
-    const bool is_near = allowed == ANY_WALK ? shortest != UNREACHED
-                                             : shortest == count_cables(topology, usual, hops);
+    const uint32_t length =
+        allowed == SHORTEST ? shortest : length_of(topology, source, usual, hops);
     const bool has_way = source != destination &&
-                         (allowed == OTHER_SPINE ? has_other_spine(given, usual, hops) : is_near);
+                         (allowed == OTHER_SPINE ? has_other_spine(given, usual, hops)
+                                                 : shortest == length && length != UNREACHED);
     if (!has_way || !found.exists)
         return has_way == found.exists ? NONE : WRONG;
     const bool is_sound = !uses_cut(given, links, found.hops) &&
                           links_are_walk(topology, source, destination, links, found.hops);
-    return is_sound && (allowed == ANY_WALK || found.hops == hops) ? DETOUR : WRONG;
+    return is_sound && length_of(topology, source, links, found.hops) == length ? DETOUR : WRONG;
 }
 
 static void judge_pairs(const moment *given, freedom allowed, tutti_conditions *conditions,
