@@ -17,6 +17,7 @@ foreach name : [
   'conform',
   'csv',
   'detours',
+  'dht',
   'diagnosis',
   'engine',
   'fate',
@@ -52,6 +53,7 @@ foreach name : [
   'topo',
   'traffic',
   'uid',
+  'uid_sample',
   'units',
 ]
   program = executable('test_' + name, 'test_' + name + '.c', dependencies: support)
@@ -67,6 +69,8 @@ tutti_planted = executable(
   objects: tutti.extract_all_objects(recursive: false),
   dependencies: core,
 )
+
+test('api', executable('test_api', 'test_api.c', dependencies: [api, check]))
 
 # For tests/peers/bundle.
 shared_library('guest', 'peers/bundle_guest.c', dependencies: libraries, build_by_default: false)
