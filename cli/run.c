@@ -3,13 +3,14 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/site.h"
+#include "formats/recording.h"
 #include "reports/verdicts.h"
 #include "studies/suite.h"
 
 #include <stdio.h>
 
 typedef struct {
-    const char *filter, *against_folder, *inputs_folder;
+    const char *filter, *against_folder, *inputs_folder, *record_path, *replay_path;
     bool accounts, updates, quiet, verbose;
     tutti_report_settings report;
     tutti_backend_settings backend;
@@ -29,6 +30,11 @@ static const tutti_option options[] = {
     {"against", TUTTI_OPTION_TEXT, offsetof(settings, against_folder),
      "Run nothing, and hold another program's rank<N>.safetensors to the reference",
      .placeholder = "DIR"},
+    {"record", TUTTI_OPTION_TEXT, offsetof(settings, record_path),
+     "Save a real run's order of events and its outcome, for verify to replay",
+     .placeholder = "FILE"},
+    {"replay", TUTTI_OPTION_TEXT, offsetof(settings, replay_path),
+     "Replay this recording; the same as naming it in place of a SCENARIO", .placeholder = "FILE"},
     {"account", TUTTI_OPTION_SWITCH, offsetof(settings, accounts),
      "Tell each task's simulated events, up to the first broken promise"},
     {"quiet", TUTTI_OPTION_SWITCH, offsetof(settings, quiet), "Show only what fails",
@@ -38,9 +44,10 @@ static const tutti_option options[] = {
     {NULL},
 };
 
-static const char *const run_flags[] = {"filter", "account", "update", "dump-inputs",
-                                        "quiet",  "verbose", NULL};
-static const char *const verify_flags[] = {"filter", "against", "quiet", "verbose", NULL};
+static const char *const run_flags[] = {"filter", "account", "update",  "dump-inputs",
+                                        "record", "quiet",   "verbose", NULL};
+static const char *const verify_flags[] = {"filter", "against", "record", "replay",
+                                           "quiet",  "verbose", NULL};
 static const char *const scenario_flags[] = {"ranks", "seed", "timeout", "inject", NULL};
 static const char *const task_flags[] = {
     "bytes",  "count",     "dtype",    "redop",        "root",   "place",        "counts",
@@ -87,6 +94,46 @@ static bool check_folders(const settings *given, GError **error)
     return true;
 }
 
+static bool check_record(const settings *given, GError **error)
+{
+    return given->record_path == NULL ||
+           (given->backend.backend != TUTTI_BACKEND_SIM && given->against_folder == NULL) ||
+           tutti_refuse(error, "--record saves a real run, as with --backend tcp; a simulated one "
+                               "is the same every time");
+}
+
+/* Takes over the operands. */
+static GStrv paths_of(const tutti_command *command, const settings *given, GStrv operands,
+                      GError **error)
+{
+    g_auto(GStrv) paths = operands;
+    if (paths == NULL || (paths[0] != NULL && given->replay_path == NULL))
+        return g_steal_pointer(&paths);
+    if (paths[0] == NULL && given->replay_path != NULL)
+        return g_strdupv((char *[]){(char *)given->replay_path, NULL});
+    if (paths[0] != NULL)
+        g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_INPUT,
+                    "a recording holds its own scenario; 'tutti verify %s' replays it",
+                    given->replay_path);
+    else if (given->record_path != NULL && tutti_is_recording_file(given->record_path))
+        g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_INPUT,
+                    "--record writes a recording; 'tutti verify %s' replays one",
+                    given->record_path);
+    else
+        g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_INPUT, "expected %s; see 'tutti %s --help'",
+                    command->operands, command->name);
+    return NULL;
+}
+
+/* Each rank of another program may well ask for a check, and must then get one. A replay needs none
+ * of the hardware that it was recorded on. */
+static bool needs_site(const settings *given, GStrv paths)
+{
+    while (*paths != NULL && tutti_is_recording_file(*paths))
+        paths++;
+    return given->against_folder == NULL && *paths != NULL;
+}
+
 static void print_score(tutti_score score)
 {
     printf("%d passed, %d failed", score.passed, score.failed);
@@ -100,6 +147,40 @@ static const char *why_none_ran(const settings *given, tutti_score score)
     if (score.skipped > 0)
         return "all were skipped";
     return given->filter != NULL ? "none matches the filter" : "the folders hold none";
+}
+
+static int run_paths(const tutti_command *command, settings *given, tutti_site site, GStrv paths,
+                     GError **error)
+{
+    g_autoptr(tutti_recorder) recorder =
+        given->record_path == NULL ? NULL : tutti_recorder_new(given->record_path, error);
+    if (given->record_path != NULL && recorder == NULL)
+        return TUTTI_ERROR_INPUT;
+    const tutti_suite_settings suite = {
+        {site, command == &tutti_verify_command, given->backend.dump_folder,
+         .inputs_folder = given->inputs_folder, .accounts = given->accounts, .recorder = recorder},
+        &given->overrides,
+        given->filter,
+        given->updates,
+        show_verdict,
+        given,
+        given->against_folder,
+    };
+    g_autoptr(GPtrArray) verdicts = tutti_suite_run((const char *const *)paths, &suite);
+    const tutti_score score = tutti_verdicts_score(verdicts);
+    if (given->report.json)
+        tutti_print_json(tutti_verdicts_json(verdicts));
+    else
+        print_score(score);
+    if (recorder != NULL && !tutti_recorder_save(recorder, error))
+        return TUTTI_ERROR_INPUT;
+
+    const int status = tutti_conclude(command, &given->report, verdicts, error);
+    if (score.passed > 0 || status != 0)
+        return status;
+    g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_INPUT, "no scenario ran: %s",
+                why_none_ran(given, score));
+    return TUTTI_ERROR_INPUT;
 }
 
 static int run_suite(const tutti_command *command, char **arguments, GError **error)
@@ -118,39 +199,18 @@ static int run_suite(const tutti_command *command, char **arguments, GError **er
         {tutti_site_options, &given.launch},
         {NULL},
     };
-    g_auto(GStrv) paths = tutti_command_parse(command, arguments, flags, 1, UINT32_MAX, error);
+    g_auto(GStrv) paths =
+        paths_of(command, &given,
+                 tutti_command_parse(command, arguments, flags, 0, UINT32_MAX, error), error);
     const tutti_site_request request = {
         given.backend.backend,          &given.launch, overrides->scenario.ranks,
         overrides->scenario.timeout_ps, flags,         (const char *const *)paths};
-    /* Each rank of the other program may well ask for a check, and must then get one. */
-    const bool needs_site = given.against_folder == NULL;
     tutti_site site = {TUTTI_BACKEND_SIM};
-    if (paths == NULL || (needs_site && !tutti_site_enter(&request, &site, error)) ||
-        !check_update(&given, error) || !check_folders(&given, error))
+    if (paths == NULL || (needs_site(&given, paths) && !tutti_site_enter(&request, &site, error)) ||
+        !check_update(&given, error) || !check_folders(&given, error) ||
+        !check_record(&given, error))
         return TUTTI_ERROR_INPUT;
-
-    const tutti_suite_settings suite = {{site, verifies, given.backend.dump_folder,
-                                         .inputs_folder = given.inputs_folder,
-                                         .accounts = given.accounts},
-                                        overrides,
-                                        given.filter,
-                                        given.updates,
-                                        show_verdict,
-                                        &given,
-                                        given.against_folder};
-    g_autoptr(GPtrArray) verdicts = tutti_suite_run((const char *const *)paths, &suite);
-    const tutti_score score = tutti_verdicts_score(verdicts);
-    if (given.report.json)
-        tutti_print_json(tutti_verdicts_json(verdicts));
-    else
-        print_score(score);
-
-    const int status = tutti_conclude(command, &given.report, verdicts, error);
-    if (score.passed > 0 || status != 0)
-        return status;
-    g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_INPUT, "no scenario ran: %s",
-                why_none_ran(&given, score));
-    return TUTTI_ERROR_INPUT;
+    return run_paths(command, &given, site, paths, error);
 }
 
 #define OPERAND_DETAILS \
@@ -166,6 +226,7 @@ const tutti_command tutti_run_command = {
     "Examples:\n"
     "  tutti run scenarios --junit results.xml\n"
     "  tutti run my.xml --update\n"
+    "  tutti run my.xml --backend tcp --record my.jsonl\n"
     "  tutti run all_reduce --ranks 4 --count 1000 --values exact --dump-inputs in\n",
     .run = run_suite,
 };
@@ -175,9 +236,11 @@ const tutti_command tutti_verify_command = {
     .operands = "SCENARIO...",
     .summary = "Run scenarios in the simulator and for real, and compare every rank's bits",
     .details =
-        OPERAND_DETAILS "Examples:\n"
+        OPERAND_DETAILS "A file that --record wrote is replayed in the simulator.\n\n"
+                        "Examples:\n"
                         "  tutti verify scenarios/demo.xml --backend tcp\n"
                         "  tutti verify scenarios/demo.xml --inject flip:rank=3,element=7,bit=0\n"
+                        "  tutti verify my.jsonl\n"
                         "  tutti verify all_reduce --input in --against out\n",
     .run = run_suite,
 };

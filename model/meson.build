@@ -6,6 +6,7 @@ sources += files(
   'conform_diagnosis.c',
   'conform_timing.c',
   'detour.c',
+  'diary.c',
   'exploration.c',
   'fat_tree.c',
   'fat_tree_routes.c',

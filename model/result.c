@@ -8,6 +8,11 @@ void tutti_outcome_clear(tutti_outcome *outcome)
     g_free(outcome->first_wrong);
     g_free(outcome->summary);
     g_free(outcome->breakdown);
+    g_free(outcome->faults_left_out);
+    g_clear_pointer(&outcome->diaries, g_ptr_array_unref);
+    g_free(outcome->divergence);
+    g_free(outcome->not_replayed);
+    g_free(outcome->account);
 }
 
 double tutti_outcome_algbw(const tutti_outcome *outcome)

@@ -41,6 +41,15 @@ typedef struct {
     char *breakdown;        /* how faults that justify it kept the task from its end; or null */
     bool matches_simulator; /* compared with it bit for bit, and equal */
     const char *against;    /* the folder of another program's dumps, if these were judged */
+
+    /* Of a real run. Each text may be null. */
+    bool depends_on_timing; /* so stated digests and failures are not held against it */
+    char *faults_left_out;  /* a sentence on those that only the simulator acts out */
+    GPtrArray *diaries;     /* of a protocol, as in model/diary.h */
+    bool is_replayed;       /* from those, to the same outcome */
+    char *divergence;       /* where a replay came to another */
+    char *not_replayed;     /* why a recorded task cannot be */
+    char *account;          /* of the events up to a breach or a divergence */
 } tutti_outcome;
 
 void tutti_outcome_clear(tutti_outcome *outcome);
@@ -70,6 +79,7 @@ typedef struct {
     char *expected_failure; /* the message that was expected, and so is no failure */
     GString *account;       /* of the simulated events, if it was asked for */
     bool is_skipped, skips_goldens;
+    const char *why_skipped; /* static; null if it is for the simulator only */
     double seconds;
 } tutti_verdict;
 

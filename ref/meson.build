@@ -8,6 +8,7 @@ sources += files(
   'library/order.c',
   'library/probe.c',
   'library/replay.c',
+  'programs/actor.c',
   'programs/agreement.c',
   'programs/machine.c',
   'programs/protocol.c',

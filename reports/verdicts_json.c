@@ -77,6 +77,12 @@ json_t *tutti_outcome_json(const tutti_outcome *outcome)
     }
     set_text(object, "summary", outcome->summary);
     set_text(object, "breakdown", outcome->breakdown);
+    set_text(object, "faults_left_out", outcome->faults_left_out);
+    if (outcome->is_replayed || outcome->divergence != NULL)
+        json_object_set_new(object, "replayed", json_boolean(outcome->is_replayed));
+    set_text(object, "divergence", outcome->divergence);
+    set_text(object, "not_replayed", outcome->not_replayed);
+    set_text(object, "account", outcome->account);
     for (size_t index = 0; index < TUTTI_FIGURES_MAX && outcome->figures[index].name; index++) {
         const double value = outcome->figures[index].value;
         const bool is_count = value >= 0 && value < 0x1p53 && value == (double)(int64_t)value;

@@ -99,7 +99,22 @@ static void append_outcome(GString *text, const tutti_outcome *outcome)
     if (outcome->matches_simulator)
         g_string_append_printf(text, "  same bits on %u of %u ranks", outcome->ranks,
                                outcome->ranks);
+    if (outcome->is_replayed)
+        g_string_append(text, "  replayed to the same outcome");
     g_string_append_c(text, '\n');
+}
+
+/* A task's first outcome has given its summary to the task's line. */
+static void append_remarks(GString *text, const tutti_outcome *outcome, bool is_first)
+{
+    if (!is_first && outcome->depends_on_timing && outcome->summary != NULL)
+        g_string_append_printf(text, "      %s\n", outcome->summary);
+    if (outcome->faults_left_out != NULL)
+        g_string_append_printf(text, "      %s\n", outcome->faults_left_out);
+    if (outcome->not_replayed != NULL)
+        g_string_append_printf(text, "      not replayed: %s\n", outcome->not_replayed);
+    if (outcome->account != NULL)
+        g_string_append(text, outcome->account);
 }
 
 static const char *word_for(const tutti_verdict *verdict)
@@ -121,17 +136,22 @@ char *tutti_verdict_text(const tutti_verdict *verdict, bool by_rank)
 
     for (uint32_t index = 0; index < verdict->outcomes->len; index++) {
         const tutti_outcome *outcome = tutti_verdict_outcome(verdict, index);
-        if (index == 0 ||
-            outcome->task_index != tutti_verdict_outcome(verdict, index - 1)->task_index)
+        const bool is_first =
+            index == 0 ||
+            outcome->task_index != tutti_verdict_outcome(verdict, index - 1)->task_index;
+        if (is_first)
             append_task(text, outcome);
         (outcome->against != NULL ? append_dumps : append_outcome)(text, outcome);
         if (by_rank)
             append_ranks(text, outcome);
+        append_remarks(text, outcome, is_first);
     }
     if (verdict->account != NULL)
         g_string_append(text, verdict->account->str);
     if (verdict->is_skipped && verdict->expected_failure == NULL)
-        g_string_append(text, "  it is for the simulator only\n");
+        g_string_append_printf(text, "  %s\n",
+                               verdict->why_skipped != NULL ? verdict->why_skipped
+                                                            : "it is for the simulator only");
     if (verdict->skips_goldens)
         g_string_append(text, "  goldens not checked: the options change the scenario\n");
     if (verdict->expected_failure != NULL)

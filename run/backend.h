@@ -29,6 +29,13 @@ tutti_backend *tutti_tcp_backend_open(const tutti_site *site, const tutti_scenar
 tutti_backend *tutti_cuda_backend_open(const tutti_site *site, const tutti_scenario *scenario,
                                        GError **error);
 
+/* Performs the protocol whose real run on such a backend left these diaries, by replaying them. It
+ * describes no station. */
+tutti_backend *tutti_replay_backend_open(tutti_backend_kind kind, GPtrArray *diaries);
+
+/* When a protocol's real run is given up. */
+uint64_t tutti_real_deadline_ps(const tutti_plan *plan);
+
 /* The GPUs that this process sees; or 0, as TUTTI_ERROR_UNAVAILABLE. */
 uint32_t tutti_gpu_count(GError **error);
 

@@ -1,8 +1,15 @@
 /* The command's end of the backends that have one process a rank. */
+#include "backends/tcp/clock.h"
 #include "backends/tcp/job.h"
-#include "formats/scenario.h"
+#include "backends/tcp/ordeal.h"
+#include "base/limits.h"
+#include "model/diary.h"
+#include "model/fate.h"
 #include "run/backend.h"
 #include "run/question.h"
+#include "run/script.h"
+
+#include <string.h>
 
 const char *const tutti_rank_program[] = {"/proc/self/exe", TUTTI_RANK_COMMAND, NULL};
 
@@ -10,23 +17,17 @@ typedef struct {
     tutti_backend backend;
     tutti_tcp_job_setup setup;
     tutti_tcp_job *job; /* null until the first question, so that a refused run starts no process */
+    tutti_backend *replayer; /* has the outputs, if the last task was a protocol */
 } launcher;
 
 static GBytes *text_of(const tutti_plan *plan, GError **error)
 {
-    const tutti_scenario scenario = {
-        .format = TUTTI_SCENARIO_FORMAT,
-        .seed = plan->scenario->seed,
-        .order = plan->scenario->order,
-        .ranks = plan->ranks,
-        .timeout_ps = plan->scenario->timeout_ps,
-        .inject = plan->scenario->inject,
-    };
-    tutti_task task = plan->task;
-    task.name = NULL;
-    g_autoptr(xmlDoc) document = tutti_scenario_write(&scenario, NULL, NULL);
-    tutti_scenario_write_task(document, &task);
-    return tutti_xml_format_readable(document, false, "the plan for the ranks", error);
+    tutti_plan unnamed = *plan;
+    unnamed.task.name = NULL;
+    g_autoptr(xmlDoc) script =
+        tutti_script_new(plan->scenario, plan->scenario->inject, TUTTI_ERRORS_FAIL);
+    tutti_script_add(script, &unnamed);
+    return tutti_xml_format_readable(script, false, "the plan for the ranks", error);
 }
 
 /* `text` may be null. */
@@ -40,30 +41,94 @@ static GBytes *request_of(const launcher *self, tutti_question question, GBytes 
     return g_byte_array_free_to_bytes(request);
 }
 
-static bool ask_all(launcher *self, GBytes *request, void *by_rank, size_t reply_bytes,
-                    GError **error)
+static bool start_job(launcher *self, GError **error)
 {
     if (self->job == NULL)
         self->job = tutti_tcp_job_start(&self->setup, error);
-    return self->job != NULL &&
-           tutti_tcp_job_gather(self->job, request, by_rank, reply_bytes, error);
+    return self->job != NULL;
+}
+
+static bool check_diary(const GPtrArray *diaries, uint32_t rank, GError **error)
+{
+    size_t count = 0;
+    const tutti_entry *entries = tutti_diary_of(diaries, rank, &count);
+    for (size_t index = 0; index < count; index++)
+        if (!tutti_entry_check(&entries[index], index > 0 ? &entries[index - 1] : NULL,
+                               diaries->len, NULL))
+            return tutti_fail(error, TUTTI_ERROR_FAILED, "rank %u sends a malformed diary", rank);
+    return true;
+}
+
+static bool run_protocol(launcher *self, GBytes *request, const tutti_plan *plan,
+                         tutti_outcome *outcome, GError **error)
+{
+    g_autoptr(GPtrArray) diaries = tutti_diaries_new();
+    g_ptr_array_set_size(diaries, (int)plan->ranks);
+    if (!tutti_tcp_job_ask_all(self->job, request, (GBytes **)diaries->pdata, error))
+        return false;
+    for (uint32_t rank = 0; rank < plan->ranks; rank++)
+        if (!check_diary(diaries, rank, error))
+            return false;
+    self->replayer = tutti_replay_backend_open(self->backend.kind, diaries);
+    return self->replayer->perform(self->replayer, plan, outcome, error);
+}
+
+static void take_end(const launcher *self, const tutti_plan *plan, uint32_t rank,
+                     tutti_rank_outcome *own)
+{
+    GBytes *reply = tutti_tcp_job_ending(self->job)->replies->pdata[rank];
+    if (reply != NULL && g_bytes_get_size(reply) == sizeof *own)
+        memcpy(own, g_bytes_get_data(reply, NULL), sizeof *own);
+    else if (tutti_tcp_job_was_killed(self->job, rank) &&
+             tutti_fate_of_rank(&plan->faults, rank, TUTTI_TIME_PS_MAX).crashes > 0)
+        own->end = TUTTI_END_CRASHED;
+    else
+        own->end = TUTTI_END_ERROR;
+}
+
+/* Turns the job's error into a breakdown, if the faults explain it. The next task gets a new job.
+ */
+static bool break_down(launcher *self, const tutti_plan *plan, uint64_t time_ps,
+                       tutti_outcome *outcome, GError **error)
+{
+    const tutti_tcp_ending *ending = tutti_tcp_job_ending(self->job);
+    if (!tutti_tcp_ordeal_explains(&plan->faults, ending, self->setup.timeout_ps))
+        return false;
+    const tutti_breakdown crash = {TUTTI_BREAKDOWN_CRASH, ending->killed};
+    outcome->breakdown = ending->killed != TUTTI_NOBODY
+                             ? tutti_breakdown_describe(&crash, self->setup.timeout_ps)
+                             : g_strdup((*error)->message);
+    g_clear_error(error);
+    for (uint32_t rank = 0; rank < plan->ranks; rank++)
+        take_end(self, plan, rank, &outcome->by_rank[rank]);
+    outcome->time_ps = time_ps;
+    g_clear_pointer(&self->job, tutti_tcp_job_free);
+    return true;
 }
 
 static bool perform(tutti_backend *backend, const tutti_plan *plan, tutti_outcome *outcome,
                     GError **error)
 {
     launcher *self = (launcher *)backend;
+    g_clear_pointer(&self->replayer, tutti_backend_free);
     g_autoptr(GBytes) text = text_of(plan, error);
-    if (text == NULL)
+    if (text == NULL || !start_job(self, error))
         return false;
     g_autoptr(GBytes) request =
         request_of(self, (tutti_question){TUTTI_ASK_PERFORM, .probes = plan->probes}, text);
-    return ask_all(self, request, outcome->by_rank, sizeof *outcome->by_rank, error);
+    if (plan->protocol != NULL)
+        return run_protocol(self, request, plan, outcome, error);
+    const uint64_t start_ns = tutti_now_ns();
+    return tutti_tcp_job_gather(self->job, request, outcome->by_rank, sizeof *outcome->by_rank,
+                                error) ||
+           break_down(self, plan, (tutti_now_ns() - start_ns) * TUTTI_PS_PER_NS, outcome, error);
 }
 
 static GBytes *output(tutti_backend *backend, uint32_t rank, GError **error)
 {
     const launcher *self = (launcher *)backend;
+    if (self->replayer != NULL)
+        return self->replayer->output(self->replayer, rank, error);
     g_autoptr(GBytes) request = request_of(self, (tutti_question){TUTTI_ASK_OUTPUT}, NULL);
     return tutti_tcp_job_ask(self->job, rank, request, error);
 }
@@ -72,7 +137,8 @@ static bool describe(tutti_backend *backend, tutti_station *by_rank, GError **er
 {
     launcher *self = (launcher *)backend;
     g_autoptr(GBytes) request = request_of(self, (tutti_question){TUTTI_ASK_STATION}, NULL);
-    if (!ask_all(self, request, by_rank, sizeof *by_rank, error))
+    if (!start_job(self, error) ||
+        !tutti_tcp_job_gather(self->job, request, by_rank, sizeof *by_rank, error))
         return false;
     for (uint32_t rank = 0; rank < self->setup.ranks; rank++)
         tutti_station_check(&by_rank[rank]);
@@ -82,6 +148,7 @@ static bool describe(tutti_backend *backend, tutti_station *by_rank, GError **er
 static void launcher_free(tutti_backend *backend)
 {
     g_clear_pointer(&((launcher *)backend)->job, tutti_tcp_job_free);
+    g_clear_pointer(&((launcher *)backend)->replayer, tutti_backend_free);
     g_free(backend);
 }
 

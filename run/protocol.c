@@ -90,16 +90,17 @@ static tutti_program *spawn(const void *context, uint32_t rank)
     return self->protocol->program_new(self->setup, rank);
 }
 
-static void rule_late(const tutti_sim_setup *sim, uint32_t ranks, tutti_ruling *ruling)
+void tutti_rule_late(const tutti_end *ends, uint32_t ranks, uint64_t deadline_ps,
+                     tutti_ruling *ruling)
 {
     g_autoptr(GString) late = g_string_new(NULL);
     uint32_t count = 0;
     for (uint32_t rank = 0; rank < ranks; rank++)
-        if (sim->ends[rank] == TUTTI_END_ERROR && count++ < NAMED_RANKS_MAX)
+        if (ends[rank] == TUTTI_END_ERROR && count++ < NAMED_RANKS_MAX)
             g_string_append_printf(late, "%s%u", count > 1 ? ", " : "", rank);
     if (count > NAMED_RANKS_MAX)
         g_string_append_printf(late, " and %u more", count - NAMED_RANKS_MAX);
-    g_autofree char *deadline = tutti_describe_time(sim->deadline_ps);
+    g_autofree char *deadline = tutti_describe_time(deadline_ps);
     tutti_ruling_breach(ruling, TUTTI_BROKEN_PROGRESS, "%s %s %s not done at %s",
                         count == 1 ? "rank" : "ranks", late->str, count == 1 ? "is" : "are",
                         deadline);
@@ -133,7 +134,7 @@ static bool play(court *self, tutti_sim_result *result, GError **error)
         self->referee->conclude(self->referee, self->match->reports, self->ruling);
     } else if (!self->has_stopped) {
         result->time_ps = sim.deadline_ps;
-        rule_late(&sim, ranks, self->ruling);
+        tutti_rule_late(sim.ends, ranks, sim.deadline_ps, self->ruling);
     }
     return true;
 }

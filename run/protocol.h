@@ -24,6 +24,10 @@ bool tutti_faults_bar_progress(const tutti_faults *faults, const tutti_tolerance
 bool tutti_ruling_is_excused(const tutti_ruling *ruling, const tutti_protocol *protocol,
                              const tutti_protocol_setup *setup, const tutti_faults *faults);
 
+/* Breaks the promise of progress for the ranks that end with an error. */
+void tutti_rule_late(const tutti_end *ends, uint32_t ranks, uint64_t deadline_ps,
+                     tutti_ruling *ruling);
+
 typedef struct {
     tutti_sim_setup sim; /* but for its deadline and respawning; its observer sees the run too */
     bool stops_at_breach;

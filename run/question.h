@@ -4,7 +4,7 @@
 #include "run/plan.h"
 
 typedef enum {
-    TUTTI_ASK_PERFORM, /* the reply is a tutti_rank_outcome */
+    TUTTI_ASK_PERFORM, /* the reply is a tutti_rank_outcome, or for a protocol a diary */
     TUTTI_ASK_OUTPUT,  /* of the last performance */
     TUTTI_ASK_STATION,
 } tutti_question_kind;

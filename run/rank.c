@@ -1,11 +1,14 @@
 /* The main of a rank's process: it answers the command's questions. */
 #include "backends/nccl/rank.h"
 
+#include "backends/tcp/host.h"
+#include "backends/tcp/protocol_host.h"
 #include "base/limits.h"
-#include "formats/scenario.h"
 #include "run/backend.h"
 #include "run/cast.h"
+#include "run/difference.h"
 #include "run/question.h"
+#include "run/script.h"
 
 #include <string.h>
 
@@ -14,13 +17,26 @@ typedef struct {
     tutti_tcp_rank *mesh; /* null until the first question */
     tutti_nccl_rank *gpu; /* only for nccl */
     tutti_station station;
+    const tutti_faults *faults; /* of the task that is running */
+    tutti_tcp_ordeal *ordeal;   /* null until that has begun, or if it has no faults */
 } server;
+
+static bool host_agreement(void *data, tutti_program *const *programs, uint64_t *time_ps,
+                           GError **error)
+{
+    *time_ps = 0;
+    return tutti_tcp_host(((server *)data)->mesh, programs[0], error);
+}
 
 static bool host_on_mesh(void *data, tutti_program *const *programs, uint64_t *time_ps,
                          GError **error)
 {
+    server *self = data;
+    if (self->ordeal == NULL && self->faults->count > 0)
+        self->ordeal = tutti_tcp_ordeal_new(self->mesh, self->faults);
     const int64_t start_us = g_get_monotonic_time();
-    const bool ended = tutti_tcp_host(((server *)data)->mesh, programs[0], error);
+    const bool ended =
+        tutti_tcp_host_on(tutti_tcp_rank_transport(self->mesh), self->ordeal, programs[0], error);
     *time_ps = (uint64_t)(g_get_monotonic_time() - start_us) * TUTTI_PS_PER_US;
     return ended;
 }
@@ -37,24 +53,38 @@ static bool begin(server *self, tutti_tcp_rank *mesh, tutti_backend_kind backend
     self->station = tutti_station_here();
     g_strlcpy(self->station.host, tutti_tcp_rank_seat(mesh)->host, sizeof self->station.host);
     g_strlcpy(self->station.nic, tutti_tcp_rank_seat(mesh)->interface, sizeof self->station.nic);
-    self->cast = (tutti_cast){tutti_tcp_rank_number(mesh), 1, .is_real = true, .host = host_on_mesh,
+    self->cast = (tutti_cast){tutti_tcp_rank_number(mesh),
+                              1,
+                              .is_real = true,
+                              .host = host_on_mesh,
+                              .host_agreement = host_agreement,
                               .backend = self};
     if (backend != TUTTI_BACKEND_NCCL)
         return true;
     /* NCCL may hang or corrupt if the ranks' arguments differ, so they agree without it. */
-    self->cast.host_agreement = host_on_mesh;
     self->cast.host = host_on_gpu;
     self->gpu = tutti_nccl_rank_new(mesh);
     return tutti_nccl_rank_start(self->gpu, &self->station, error);
 }
 
-static GBytes *perform(tutti_cast *cast, const tutti_question *question, GBytes *text,
-                       GError **error)
+static GBytes *run_calls(server *self, const tutti_plan *plan, GError **error)
 {
-    g_autoptr(xmlDoc) document = tutti_xml_parse(text, "plan", error);
-    g_autoptr(tutti_scenario) scenario =
-        document == NULL ? NULL : tutti_scenario_read(document, NULL, error);
-    if (scenario == NULL || !tutti_scenario_settle(scenario, error))
+    tutti_cast *cast = &self->cast;
+    self->faults = &plan->faults;
+    const bool has_ended = tutti_cast_perform(cast, plan, error);
+    g_clear_pointer(&self->ordeal, tutti_tcp_ordeal_free);
+    if (!has_ended)
+        return NULL;
+    /* The job may yet break down, and its outputs are then lost. */
+    if (plan->faults.count > 0 && cast->outputs[0] != NULL)
+        cast->outcomes->digest = tutti_digest_of(cast->outputs[0]);
+    return g_bytes_new(cast->outcomes, sizeof *cast->outcomes);
+}
+
+static GBytes *perform(server *self, const tutti_question *question, GBytes *text, GError **error)
+{
+    g_autoptr(tutti_scenario) scenario = tutti_script_read(text, "plan", error);
+    if (scenario == NULL)
         return NULL;
     /* The command has checked the memory, and the ranks may have taken some of it since. */
     scenario->memory_bytes = UINT64_MAX;
@@ -63,9 +93,11 @@ static GBytes *perform(tutti_cast *cast, const tutti_question *question, GBytes 
     if (plan == NULL)
         return NULL;
     plan->probes = question->probes;
-    if (!tutti_cast_perform(cast, plan, error))
-        return NULL;
-    return g_bytes_new(cast->outcomes, sizeof *cast->outcomes);
+    if (plan->protocol == NULL)
+        return run_calls(self, plan, error);
+    tutti_cast_clear(&self->cast);
+    return tutti_tcp_host_protocol(self->mesh, plan->protocol, &plan->protocol_setup, &plan->faults,
+                                   tutti_real_deadline_ps(plan), error);
 }
 
 static GBytes *refuse(const char *reason, GError **error)
@@ -92,7 +124,7 @@ static GBytes *answer(tutti_tcp_rank *mesh, GBytes *request, void *data, GError 
                    : refuse("is for an output, and there is none", error);
     g_autoptr(GBytes) text = g_bytes_new_from_bytes(request, sizeof question,
                                                     g_bytes_get_size(request) - sizeof question);
-    return perform(&self->cast, &question, text, error);
+    return perform(self, &question, text, error);
 }
 
 bool tutti_tcp_backend_serve(GError **error)

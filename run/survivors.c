@@ -1,5 +1,6 @@
 #include "run/survivors.h"
 
+#include "base/random.h"
 #include "run/task.h"
 
 static bool check_finished(const tutti_plan *plan, tutti_backend *backend, tutti_outcome *outcome,
@@ -18,12 +19,12 @@ static bool check_finished(const tutti_plan *plan, tutti_backend *backend, tutti
     for (uint32_t rank = 0; rank < plan->ranks; rank++) {
         if (outcome->by_rank[rank].end != TUTTI_END_FINISHED)
             continue;
-        g_autoptr(GBytes) output = tutti_take_output(backend, rank, outcome, error);
-        g_autoptr(GBytes) expected =
-            output == NULL ? NULL : simulator->output(simulator, rank, error);
-        if (expected == NULL)
-            return false;
-        if (!g_bytes_equal(output, expected) && outcome->wrong++ == 0)
+        /* A real job that has broken down has left only its digests. */
+        if (backend->kind == TUTTI_BACKEND_SIM)
+            g_bytes_unref(tutti_take_output(backend, rank, outcome, error));
+        else
+            outcome->digest = tutti_mix_in(outcome->digest, outcome->by_rank[rank].digest);
+        if (outcome->by_rank[rank].digest != right.by_rank[rank].digest && outcome->wrong++ == 0)
             outcome->first_wrong =
                 g_strdup_printf("rank %u finished with other bits than without faults", rank);
     }

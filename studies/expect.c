@@ -54,7 +54,7 @@ static void judge_digest(const char *digest, const char *location, const char *h
                          const tutti_outcome *outcome, tutti_verdict *verdict)
 {
     const char *title = tutti_task_title(&outcome->task);
-    if (digest == NULL)
+    if (digest == NULL || outcome->depends_on_timing)
         return;
     if (!outcome->has_data)
         tutti_verdict_fail(verdict, TUTTI_ERROR_FAILED, location,
@@ -112,6 +112,11 @@ void tutti_judge_outcome(const tutti_task *task, const tutti_outcome *outcome, t
                            outcome->wrong, tutti_choice_name(tutti_backend_names, outcome->backend),
                            outcome->first_wrong, outcome->bytes > 0 ? "; size " : "",
                            outcome->bytes > 0 ? size : "");
+    if (outcome->divergence != NULL)
+        tutti_verdict_fail(verdict, TUTTI_ERROR_FAILED, task->location,
+                           "%s: the replay diverges from the run on %s: %s", tutti_task_title(task),
+                           tutti_choice_name(tutti_backend_names, outcome->backend),
+                           outcome->divergence);
     if (outcome->breakdown != NULL && errors != TUTTI_ERRORS_ALLOWED)
         tutti_verdict_fail(verdict, TUTTI_ERROR_FAILED, task->location,
                            "%s broke down on %s: %s; if that is intended, use errors=\"allowed\"",
@@ -157,13 +162,26 @@ static bool excuse_failures(const tutti_verdict *verdict, const char *text, bool
     return found;
 }
 
+/* Whether the case ran only for real, where a failure may or may not come. */
+static bool is_left_to_luck(const tutti_verdict *verdict)
+{
+    bool depends_on_timing = false;
+    for (uint32_t index = 0; index < verdict->outcomes->len; index++) {
+        if (tutti_verdict_outcome(verdict, index)->backend == TUTTI_BACKEND_SIM)
+            return false;
+        depends_on_timing |= tutti_verdict_outcome(verdict, index)->depends_on_timing;
+    }
+    return depends_on_timing;
+}
+
 void tutti_judge_failures(const tutti_scenario *scenario, tutti_verdict *verdict)
 {
     const uint32_t failures = verdict->failures->len;
     g_autofree bool *is_excused = g_new0(bool, failures + 1);
     for (uint32_t index = 0; index < scenario->expectations->len; index++) {
         const tutti_expectation *expected = expectation_at(scenario->expectations, index);
-        if (expected->failure != NULL && !excuse_failures(verdict, expected->failure, is_excused)) {
+        if (expected->failure != NULL && !excuse_failures(verdict, expected->failure, is_excused) &&
+            !is_left_to_luck(verdict)) {
             tutti_verdict_fail(verdict, TUTTI_ERROR_FAILED, expected->location,
                                "expected a failure with '%s', but there was %s", expected->failure,
                                failures == 0 ? "none" : "another");

@@ -5,6 +5,7 @@
 #include "formats/golden.h"
 #include "formats/scenario.h"
 #include "studies/against.h"
+#include "studies/playback.h"
 
 #include <string.h>
 
@@ -130,9 +131,41 @@ static bool save_goldens(const char *path, GBytes *as_read, xmlDoc *document, GE
            tutti_file_write(path, g_bytes_get_data(text, NULL), g_bytes_get_size(text), error);
 }
 
+static bool check_playable(const tutti_suite_settings *settings, const char *path, GError **error)
+{
+    if (!settings->trial.verifies || settings->against_folder != NULL)
+        return tutti_refuse(error, "%s: is a recording; 'tutti verify %s' replays it", path, path);
+    return (settings->trial.recorder == NULL && settings->overrides->scenario.inject == NULL &&
+            !tutti_overrides_change_results(settings->overrides)) ||
+           tutti_refuse(error,
+                        "%s: a recording is replayed as it is, so it takes neither --record nor an "
+                        "option that changes it",
+                        path);
+}
+
+static bool run_recording(suite *self, GBytes *text, const char *path, GError **error)
+{
+    g_autoptr(tutti_recording) recording = check_playable(self->settings, path, error)
+                                               ? tutti_recording_parse(text, path, error)
+                                               : NULL;
+    for (uint32_t index = 0; recording != NULL && index < recording->cases->len; index++) {
+        const char *title = g_array_index(recording->cases, tutti_recorded_case, index).title;
+        const bool is_alone = !self->has_several_files && recording->cases->len == 1;
+        g_autofree char *dump_folder = case_folder(self, &(tutti_scenario){.name = title}, is_alone,
+                                                   self->settings->trial.dump_folder);
+        if (is_selected(self, title, path))
+            add_verdict(self, tutti_play_back(recording, index, path, dump_folder));
+    }
+    return recording != NULL;
+}
+
 static bool run_file(suite *self, const char *path, bool was_named, GError **error)
 {
-    g_autoptr(GBytes) text = tutti_file_read(path, TUTTI_XML_BYTES_MAX, error);
+    g_autoptr(GBytes) text = tutti_file_read(
+        path, tutti_is_recording_file(path) ? TUTTI_RECORDING_BYTES_MAX : TUTTI_XML_BYTES_MAX,
+        error);
+    if (text != NULL && tutti_is_recording(text))
+        return !was_named || run_recording(self, text, path, error);
     g_autoptr(xmlDoc) document = text == NULL ? NULL : tutti_xml_parse(text, path, error);
     if (document == NULL)
         return false;

@@ -6,6 +6,7 @@
 #include "run/difference.h"
 #include "run/dumps.h"
 #include "run/library.h"
+#include "run/script.h"
 #include "studies/expect.h"
 #include "studies/retrial.h"
 
@@ -76,10 +77,63 @@ static bool record_gpus(const trial *self, GError **error)
     return true;
 }
 
+/* Where faults strike, a real run is not bound to the simulator's timing. So the simulator alone
+ * says whether a verified task may break down, and the real run only must not be wrong. */
+static void judge(const trial *self, const tutti_plan *plan, tutti_outcome *outcome)
+{
+    const bool is_real = outcome->backend != TUTTI_BACKEND_SIM;
+    const tutti_errors errors =
+        is_real && self->settings->verifies ? TUTTI_ERRORS_ALLOWED : self->scenario->errors;
+    if (is_real && self->settings->recorder != NULL)
+        tutti_recorder_add(self->settings->recorder, plan, errors, outcome);
+    g_clear_pointer(&outcome->diaries, g_ptr_array_unref);
+    g_array_append_val(self->verdict->outcomes, *outcome);
+    tutti_judge_outcome(tutti_scenario_task(self->scenario, outcome->task_index), outcome, errors,
+                        self->verdict);
+}
+
+/* A protocol is held to its replay instead, and the survivors of a breakdown to a run without one.
+ */
+static bool is_comparable(const trial *self, const tutti_plan *plan, const tutti_outcome *outcome)
+{
+    const tutti_outcome *simulated =
+        tutti_verdict_outcome(self->verdict, self->verdict->outcomes->len - 1);
+    return plan->protocol == NULL && outcome->breakdown == NULL && simulated->breakdown == NULL;
+}
+
+/* `plan` is `whole` in one placement, and settled. */
+static bool run_side(trial *self, uint32_t side, const tutti_plan *whole, tutti_plan plan,
+                     uint32_t index, const char *dump_folder, GError **error)
+{
+    tutti_backend *backend = self->backends[side];
+    const bool is_tested = side + 1 == self->backend_count;
+    g_autofree char *left_out = NULL;
+    plan.injections.count = is_tested ? plan.injections.count : 0;
+    plan.faults = tutti_faults_acted_out(whole, backend->kind, &left_out);
+    G_GNUC_UNUSED g_autofree const tutti_fault *acted = plan.faults.list;
+
+    tutti_outcome outcome;
+    if (!tutti_backend_run(backend, &plan, is_tested ? dump_folder : NULL, &outcome, error) ||
+        (side == 1 && is_comparable(self, &plan, &outcome) &&
+         !compare_with_simulator(self, &plan, &outcome, error))) {
+        tutti_outcome_clear(&outcome);
+        return false;
+    }
+    outcome.task = whole->task;
+    outcome.task.order_note = plan.task.order_note;
+    outcome.task_index = index;
+    outcome.faults_left_out = g_steal_pointer(&left_out);
+    outcome.depends_on_timing =
+        backend->kind != TUTTI_BACKEND_SIM && (plan.protocol != NULL || whole->faults.count > 0);
+    judge(self, &plan, &outcome);
+    return true;
+}
+
 static bool run_placement(trial *self, const tutti_plan *whole, uint32_t index, bool in_place,
                           GError **error)
 {
     tutti_plan plan = tutti_plan_placed(whole, in_place);
+    plan.faults.count = 0; /* each side gets its own, and the probe of NCCL's order none */
     if (!tutti_check_memory(&plan, self->backends, self->backend_count, error))
         return false;
     const bool is_second = in_place && whole->task.placement == TUTTI_BOTH_PLACES;
@@ -89,24 +143,9 @@ static bool run_placement(trial *self, const tutti_plan *whole, uint32_t index, 
     if (!check_dump_spares_inputs(&plan, dump_folder, error) || !record_gpus(self, error) ||
         !tutti_library_settle(self->backends[self->backend_count - 1], &plan, &order, error))
         return false;
-
-    for (uint32_t side = 0; side < self->backend_count; side++) {
-        const bool is_tested = side + 1 == self->backend_count;
-        plan.injections.count = is_tested ? whole->injections.count : 0;
-        tutti_outcome outcome;
-        if (!tutti_backend_run(self->backends[side], &plan, is_tested ? dump_folder : NULL,
-                               &outcome, error) ||
-            (side == 1 && !compare_with_simulator(self, &plan, &outcome, error))) {
-            tutti_outcome_clear(&outcome);
+    for (uint32_t side = 0; side < self->backend_count; side++)
+        if (!run_side(self, side, whole, plan, index, dump_folder, error))
             return false;
-        }
-        outcome.task = whole->task;
-        outcome.task.order_note = plan.task.order_note;
-        outcome.task_index = index;
-        g_array_append_val(self->verdict->outcomes, outcome);
-        tutti_judge_outcome(tutti_scenario_task(self->scenario, index), &outcome,
-                            self->scenario->errors, self->verdict);
-    }
     return true;
 }
 
@@ -123,7 +162,8 @@ static bool run_task(trial *self, uint32_t index, GError **error)
 {
     const tutti_trial_settings *settings = self->settings;
     tutti_task task = *tutti_scenario_task(self->scenario, index);
-    if (settings->verifies || settings->dump_folder != NULL || settings->inputs_folder != NULL)
+    if (settings->verifies || settings->dump_folder != NULL || settings->inputs_folder != NULL ||
+        settings->recorder != NULL)
         task.data = TUTTI_DATA_CARRIED;
     /* Were the algorithm pinned, that expectation could never fail. */
     if (tutti_expects_algorithm(&task))
@@ -192,6 +232,16 @@ static bool run_tasks(tutti_scenario *scenario, const tutti_trial_settings *sett
     return true;
 }
 
+static bool has_protocol(const tutti_scenario *scenario)
+{
+    for (uint32_t index = 0; index < scenario->tasks->len; index++) {
+        const tutti_task_kind kind = tutti_scenario_task(scenario, index)->kind;
+        if (kind == TUTTI_TASK_CLAIM || kind == TUTTI_TASK_PROTOCOL)
+            return true;
+    }
+    return false;
+}
+
 tutti_verdict *tutti_trial(tutti_scenario *scenario, const tutti_trial_settings *settings)
 {
     const int64_t start_us = g_get_monotonic_time();
@@ -201,12 +251,19 @@ tutti_verdict *tutti_trial(tutti_scenario *scenario, const tutti_trial_settings 
 
     verdict->is_skipped =
         scenario->is_sim_only && (settings->verifies || settings->site.kind != TUTTI_BACKEND_SIM);
+    if (!verdict->is_skipped && settings->site.kind == TUTTI_BACKEND_CUDA &&
+        has_protocol(scenario)) {
+        verdict->is_skipped = true;
+        verdict->why_skipped = "a claim needs a process for each rank, as tcp and nccl have";
+    }
     if (verdict->is_skipped)
         return verdict;
 
     g_autoptr(GError) error = NULL;
     if (!run_tasks(scenario, settings, verdict, &error))
         tutti_verdict_add_error(verdict, error);
+    if (settings->recorder != NULL)
+        tutti_recorder_end_case(settings->recorder, title, settings->site.kind, error);
     tutti_judge_failures(scenario, verdict);
     verdict->seconds = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     return verdict;

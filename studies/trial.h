@@ -3,6 +3,7 @@
 
 #include "model/result.h"
 #include "run/site.h"
+#include "studies/recorder.h"
 
 typedef struct {
     tutti_site site;
@@ -20,6 +21,7 @@ typedef struct {
 
     const char *inputs_folder; /* gets the collectives' inputs; may be null */
     bool accounts;             /* the verdict gets an account of each task's simulation */
+    tutti_recorder *recorder;  /* gets the real runs; may be null */
 } tutti_trial_settings;
 
 /* Settles the scenario first. */

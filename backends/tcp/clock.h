@@ -20,6 +20,19 @@ static inline uint64_t tutti_now_ns(void)
     return tutti_clock_ns(CLOCK_MONOTONIC);
 }
 
+/* Rounded up. UINT64_MAX, which is never, stays so. */
+static inline uint64_t tutti_ns_after(uint64_t origin_ns, uint64_t delay_ps)
+{
+    return delay_ps == UINT64_MAX
+               ? UINT64_MAX
+               : origin_ns + delay_ps / TUTTI_PS_PER_NS + (delay_ps % TUTTI_PS_PER_NS != 0);
+}
+
+static inline struct timespec tutti_timespec_of(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / TUTTI_NS_PER_S), (long)(ns % TUTTI_NS_PER_S)};
+}
+
 /* For poll: rounded up, so that it does not wake too early. UINT64_MAX is never. */
 static inline int tutti_ms_until(uint64_t deadline_ns)
 {

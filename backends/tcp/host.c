@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     tutti_tcp_transport *transport;
+    tutti_tcp_ordeal *ordeal;
     tutti_program *program;
     uint64_t start_ns;
     uint32_t calls; /* started, and not yet reported to the program as ended */
@@ -37,7 +38,10 @@ static void post_step(host *self, tutti_call *call, const tutti_step *step, uint
     }
     if (step->send_to != TUTTI_NOBODY) {
         posted->transfers_left++;
-        tutti_tcp_transport_send(self->transport, &posted->send);
+        if (self->ordeal != NULL)
+            tutti_tcp_ordeal_send(self->ordeal, &posted->send);
+        else
+            tutti_tcp_transport_send(self->transport, &posted->send);
     }
 }
 
@@ -81,6 +85,11 @@ static void end_transfer(host *self, const tutti_tcp_transfer *transfer)
     g_free(posted);
 }
 
+static uint64_t act_out_faults(host *self)
+{
+    return self->ordeal == NULL ? UINT64_MAX : tutti_tcp_ordeal_act(self->ordeal);
+}
+
 static tutti_call *wait_for_call(host *self, GError **error)
 {
     while (g_queue_is_empty(&self->ended_calls)) {
@@ -89,10 +98,11 @@ static tutti_call *wait_for_call(host *self, GError **error)
                         "the program waits with no message under way");
             return NULL;
         }
-        const tutti_tcp_transfer *transfer = tutti_tcp_transport_wait(self->transport, error);
-        if (transfer == NULL)
+        tutti_tcp_transfer *ended = NULL;
+        if (!tutti_tcp_transport_wait(self->transport, act_out_faults(self), &ended, error))
             return NULL;
-        end_transfer(self, transfer);
+        if (ended != NULL)
+            end_transfer(self, ended);
     }
     self->calls--;
     return g_queue_pop_head(&self->ended_calls);
@@ -101,6 +111,7 @@ static tutti_call *wait_for_call(host *self, GError **error)
 static void start_call(host *self, tutti_call *call)
 {
     self->calls++;
+    act_out_faults(self);
     tutti_cursor_begin(call->cursor);
     start_ready_steps(self, call);
 }
@@ -132,9 +143,10 @@ static bool run_program(host *self, GError **error)
     }
 }
 
-bool tutti_tcp_host_on(tutti_tcp_transport *transport, tutti_program *program, GError **error)
+bool tutti_tcp_host_on(tutti_tcp_transport *transport, tutti_tcp_ordeal *ordeal,
+                       tutti_program *program, GError **error)
 {
-    host self = {transport, program, tutti_now_ns()};
+    host self = {transport, ordeal, program, tutti_now_ns()};
     if (run_program(&self, error))
         return true;
     tutti_tcp_transport_abandon(transport);

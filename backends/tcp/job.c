@@ -7,6 +7,7 @@
 struct tutti_tcp_job {
     tutti_tcp_job_setup setup;
     uint32_t ranks; /* that were started, and 0 once they have ended */
+    tutti_tcp_ending ending;
     tutti_tcp_process processes[];
 };
 
@@ -60,7 +61,7 @@ static bool ask_each(tutti_tcp_job *job, GBytes *const *requests, GBytes **repli
     GError *verdict = NULL;
     tutti_blame blame = {TUTTI_NOBODY, TUTTI_NOBODY};
     return tutti_tcp_supervise(job->processes, job->ranks, job->setup.timeout_ps, requests, replies,
-                               &blame, &verdict) ||
+                               &blame, &job->ending, &verdict) ||
            fail(job, verdict, blame, error);
 }
 
@@ -159,13 +160,25 @@ tutti_tcp_job *tutti_tcp_job_start(const tutti_tcp_job_setup *setup, GError **er
     g_autoptr(tutti_tcp_job) job =
         g_malloc0(sizeof(tutti_tcp_job) + setup->ranks * sizeof(tutti_tcp_process));
     job->setup = *setup;
+    job->ending.killed = TUTTI_NOBODY;
     if (!start_ranks(job, error) || !connect_ranks(job, error))
         return NULL;
     return g_steal_pointer(&job);
 }
 
+const tutti_tcp_ending *tutti_tcp_job_ending(const tutti_tcp_job *job)
+{
+    return &job->ending;
+}
+
+bool tutti_tcp_job_was_killed(const tutti_tcp_job *job, uint32_t rank)
+{
+    return tutti_tcp_process_was_killed(&job->processes[rank]);
+}
+
 void tutti_tcp_job_free(tutti_tcp_job *job)
 {
     end_ranks(job, NULL);
+    g_clear_pointer(&job->ending.replies, g_ptr_array_unref);
     g_free(job);
 }

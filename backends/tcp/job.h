@@ -16,6 +16,13 @@ typedef struct tutti_blame {
     uint32_t peer; /* TUTTI_NOBODY, unless the fault lies in either or in the link between them */
 } tutti_blame;
 
+/* How a job has failed. */
+typedef struct {
+    uint32_t killed; /* the rank that SIGKILL ended, or TUTTI_NOBODY */
+    bool has_stalled;
+    GPtrArray *replies; /* by rank, to the request that it failed in; null where none had come */
+} tutti_tcp_ending;
+
 /* The fleet, the members and the blame must outlive the job. All after the timeout may be zero. */
 typedef struct {
     const char *const *command; /* it must call tutti_tcp_serve; a member executes its own */
@@ -49,6 +56,10 @@ GBytes *tutti_tcp_job_ask(tutti_tcp_job *job, uint32_t rank, GBytes *request, GE
 /* The same as asking all, for replies of one size, which it lays end to end. */
 bool tutti_tcp_job_gather(tutti_tcp_job *job, GBytes *request, void *by_rank, size_t reply_bytes,
                           GError **error);
+
+/* For a job that has failed. */
+const tutti_tcp_ending *tutti_tcp_job_ending(const tutti_tcp_job *job);
+bool tutti_tcp_job_was_killed(const tutti_tcp_job *job, uint32_t rank);
 
 /* Ends and reaps every rank. */
 void tutti_tcp_job_free(tutti_tcp_job *job);

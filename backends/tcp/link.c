@@ -40,6 +40,9 @@ struct tutti_tcp_link {
     early_frame *keeping;
     uint32_t receiving_charge_bytes;
 
+    tutti_tcp_mail *mail; /* that is arriving */
+    uint32_t mail_arrived_bytes;
+
     size_t inbox_start, inbox_end;
     uint8_t inbox[];
 };
@@ -55,7 +58,8 @@ tutti_tcp_link *tutti_tcp_link_new(tutti_tcp_hub *hub, uint32_t peer, int socket
 void tutti_tcp_link_free(tutti_tcp_link *link)
 {
     close(link->socket);
-    g_array_unref(link->outbox.frames);
+    tutti_tcp_outbox_clear(&link->outbox);
+    g_free(link->mail);
     g_queue_clear_full(&link->early, g_free);
     g_free(link);
 }
@@ -198,12 +202,25 @@ static void accept_message(tutti_tcp_link *link, const tutti_tcp_header *header)
         continue_receive(link, receive, charge_bytes);
 }
 
+static void accept_mail(tutti_tcp_link *link, uint64_t bytes)
+{
+    if (bytes == 0 || bytes > TUTTI_TCP_MAIL_BYTES_MAX ||
+        link->hub->mail_bytes > TUTTI_TCP_BACKLOG_BYTES_MAX) {
+        break_off(link, "rank %u sends a letter of %" PRIu64 " bytes, for which there is no room",
+                  link->peer, bytes);
+        return;
+    }
+    link->mail = tutti_tcp_mail_new(link->peer, (uint32_t)bytes);
+    link->mail_arrived_bytes = 0;
+    link->hub->mail_bytes += tutti_tcp_mail_weight(link->mail);
+}
+
 static void accept_header(tutti_tcp_link *link)
 {
     tutti_tcp_header header;
     memcpy(&header, link->inbox + link->inbox_start, sizeof header);
     link->inbox_start += sizeof header;
-    if (header.kind > TUTTI_TCP_CREDIT ||
+    if (header.kind > TUTTI_TCP_MAIL ||
         header.credit_bytes > link->hub->window_bytes - link->credit_bytes) {
         break_off(link, "rank %u sends a malformed frame", link->peer);
         return;
@@ -211,6 +228,8 @@ static void accept_header(tutti_tcp_link *link)
     link->credit_bytes += header.credit_bytes;
     if (header.kind == TUTTI_TCP_READY)
         accept_ready(link, &header);
+    else if (header.kind == TUTTI_TCP_MAIL)
+        accept_mail(link, header.bytes);
     else if (header.kind != TUTTI_TCP_CREDIT)
         accept_message(link, &header);
 }
@@ -236,6 +255,16 @@ static bool read_early_payload(tutti_tcp_link *link)
     frame->arrived_bytes += taken;
     if (frame->arrived_bytes == frame->header.bytes)
         link->keeping = NULL;
+    return taken > 0;
+}
+
+static bool read_mail(tutti_tcp_link *link)
+{
+    const size_t taken = take_bytes(link, (uint8_t *)link->mail->words + link->mail_arrived_bytes,
+                                    link->mail->length - link->mail_arrived_bytes);
+    link->mail_arrived_bytes += taken;
+    if (link->mail_arrived_bytes == link->mail->length)
+        g_queue_push_tail(&link->hub->mail, g_steal_pointer(&link->mail));
     return taken > 0;
 }
 
@@ -283,6 +312,8 @@ bool tutti_tcp_link_read(tutti_tcp_link *link)
         return read_payload(link);
     if (link->keeping != NULL)
         return read_early_payload(link);
+    if (link->mail != NULL)
+        return read_mail(link);
     const bool moved = read_header(link);
     if (link->receiving != NULL)
         read_payload(link);
@@ -333,9 +364,20 @@ void tutti_tcp_link_post_receive(tutti_tcp_link *link, tutti_tcp_transfer *recei
     continue_receive(link, receive, charge_for(receive->bytes));
 }
 
+void tutti_tcp_link_post_mail(tutti_tcp_link *link, void *bytes, uint32_t length)
+{
+    const tutti_tcp_frame frame = {{TUTTI_TCP_MAIL, .bytes = length}, .mail = bytes};
+    g_array_append_val(link->outbox.frames, frame);
+    link->outbox.mail_bytes += sizeof frame.header + length;
+    if (link->outbox.mail_bytes > TUTTI_TCP_BACKLOG_BYTES_MAX)
+        break_off(link, "the letters for rank %u pile up beyond the limit of %u MiB", link->peer,
+                  TUTTI_TCP_BACKLOG_BYTES_MAX >> 20);
+}
+
 short tutti_tcp_link_needs(const tutti_tcp_link *link)
 {
-    const bool awaits = link->receiving != NULL || link->expected.head || link->offered.head;
+    const bool awaits = link->receiving != NULL || link->expected.head || link->offered.head ||
+                        link->hub->expects_mail;
     return (short)((awaits ? POLLIN : 0) | (link->outbox.frames->len > 0 ? POLLOUT : 0));
 }
 

@@ -6,6 +6,7 @@
  * kernel and are not copied. */
 #pragma once
 
+#include "backends/tcp/mail.h"
 #include "backends/tcp/outbox.h"
 
 /* What the links of a rank share. */
@@ -14,6 +15,10 @@ typedef struct {
     uint8_t *stage;        /* TUTTI_TCP_STAGE_BYTES, for data on its way into a fold */
     GQueue ended;          /* transfers */
     GError *error;         /* the first; it ends all traffic */
+
+    bool expects_mail;   /* so every stream is read */
+    GQueue mail;         /* that has arrived whole */
+    uint64_t mail_bytes; /* what that and the mail that is arriving weigh */
 } tutti_tcp_hub;
 
 #define TUTTI_TCP_STAGE_BYTES (256U << 10)
@@ -26,6 +31,9 @@ void tutti_tcp_link_free(tutti_tcp_link *link);
 
 void tutti_tcp_link_post_send(tutti_tcp_link *link, tutti_tcp_transfer *send);
 void tutti_tcp_link_post_receive(tutti_tcp_link *link, tutti_tcp_transfer *receive);
+
+/* Takes over the bytes. */
+void tutti_tcp_link_post_mail(tutti_tcp_link *link, void *bytes, uint32_t length);
 
 /* POLLIN and POLLOUT, for what the link has to do. */
 short tutti_tcp_link_needs(const tutti_tcp_link *link);

@@ -41,20 +41,34 @@ static void gather(const tutti_tcp_outbox *outbox, piece *next)
         add_part(next, &frame->header, sizeof frame->header);
         if (send != NULL && send->bytes > 0)
             add_part(next, tutti_call_address(send->call, send->step->sent.start), send->bytes);
+        else if (frame->mail != NULL)
+            add_part(next, frame->mail, frame->header.bytes);
     }
+}
+
+void tutti_tcp_outbox_clear(tutti_tcp_outbox *outbox)
+{
+    for (guint index = 0; index < outbox->frames->len; index++)
+        g_free(frame_at(outbox, index)->mail);
+    g_array_unref(outbox->frames);
 }
 
 static void drop_written_frames(tutti_tcp_outbox *outbox, GQueue *ended)
 {
     guint count = 0;
     for (; count < outbox->frames->len; count++) {
-        tutti_tcp_transfer *send = frame_at(outbox, count)->send;
-        const uint64_t bytes = sizeof(tutti_tcp_header) + (send != NULL ? send->bytes : 0);
+        const tutti_tcp_frame *frame = frame_at(outbox, count);
+        const bool has_payload = frame->send != NULL || frame->mail != NULL;
+        const uint64_t bytes = sizeof frame->header + (has_payload ? frame->header.bytes : 0);
         if (outbox->written_bytes < bytes)
             break;
         outbox->written_bytes -= bytes;
-        if (send != NULL)
-            g_queue_push_tail_link(ended, &send->node);
+        if (frame->send != NULL) {
+            g_queue_push_tail_link(ended, &frame->send->node);
+        } else if (frame->mail != NULL) {
+            outbox->mail_bytes -= bytes;
+            g_free(frame->mail);
+        }
     }
     g_array_remove_range(outbox->frames, 0, count);
 }

@@ -30,9 +30,14 @@ const tutti_tcp_seat *tutti_tcp_rank_seat(const tutti_tcp_rank *rank)
     return &rank->seat;
 }
 
+tutti_tcp_transport *tutti_tcp_rank_transport(const tutti_tcp_rank *rank)
+{
+    return rank->transport;
+}
+
 bool tutti_tcp_host(tutti_tcp_rank *rank, tutti_program *program, GError **error)
 {
-    return tutti_tcp_host_on(rank->transport, program, error);
+    return tutti_tcp_host_on(rank->transport, NULL, program, error);
 }
 
 void tutti_tcp_rank_waits(tutti_tcp_rank *rank, const tutti_tcp_wait *waits, uint32_t count)

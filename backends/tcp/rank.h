@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/tcp/seat.h"
-#include "backends/tcp/waits.h"
+#include "backends/tcp/transport.h"
 #include "ref/programs/program.h"
 
 typedef struct tutti_tcp_rank tutti_tcp_rank;
@@ -19,6 +19,8 @@ uint32_t tutti_tcp_rank_number(const tutti_tcp_rank *rank);
 
 /* Its interface is the one that it listens on, whether or not that was named. */
 const tutti_tcp_seat *tutti_tcp_rank_seat(const tutti_tcp_rank *rank);
+
+tutti_tcp_transport *tutti_tcp_rank_transport(const tutti_tcp_rank *rank);
 
 /* For a rank that waits outside tutti_tcp_host, as on a GPU: says what for, in place of what it
  * said before. With a count of 0 it waits no more. */

@@ -15,11 +15,11 @@ enum {
     QUICK_YIELDS_TO_RECOVER = 64,
 };
 
-void tutti_tcp_spinner_begin(tutti_tcp_spinner *spinner)
+void tutti_tcp_spinner_begin(tutti_tcp_spinner *spinner, uint64_t until_ns)
 {
     spinner->now_ns = tutti_now_ns();
     spinner->sleep_at_ns =
-        spinner->now_ns + (spinner->now_ns < spinner->resume_at_ns ? 0 : SPIN_NS);
+        MIN(spinner->now_ns + (spinner->now_ns < spinner->resume_at_ns ? 0 : SPIN_NS), until_ns);
 }
 
 /* A yield to some other busy program costs that program's whole time slice, whereas a sleeper is

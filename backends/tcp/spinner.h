@@ -12,7 +12,8 @@ typedef struct {
     uint32_t quick_yields; /* in a row */
 } tutti_tcp_spinner;
 
-void tutti_tcp_spinner_begin(tutti_tcp_spinner *spinner);
+/* It stops at `until_ns` at the latest. */
+void tutti_tcp_spinner_begin(tutti_tcp_spinner *spinner, uint64_t until_ns);
 
 /* Whether to look once more. */
 bool tutti_tcp_spinner_turn(tutti_tcp_spinner *spinner);

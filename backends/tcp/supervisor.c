@@ -29,6 +29,7 @@ typedef struct {
     tutti_tcp_account *accounts;
     struct pollfd *polled; /* each rank's notes, then its requests */
     tutti_blame *blame;
+    tutti_tcp_ending *ending;
 
     uint32_t replies_owed, failures;
     uint64_t tick_ns, ticks_max;
@@ -41,6 +42,8 @@ static void record_death(supervisor *self, uint32_t rank)
 {
     *self->blame = (tutti_blame){rank, TUTTI_NOBODY};
     tutti_tcp_process_reap(&self->processes[rank], tutti_now_ns() + TUTTI_TCP_EXIT_NS_MAX);
+    if (tutti_tcp_process_was_killed(&self->processes[rank]))
+        self->ending->killed = rank;
     g_autofree char *end = tutti_tcp_process_describe_end(&self->processes[rank]);
     g_set_error(&self->verdict, TUTTI_ERROR, TUTTI_ERROR_FAILED, "rank %u %s", rank, end);
 }
@@ -127,9 +130,10 @@ static void tick(supervisor *self)
         self->exchanges[rank].is_probed = true;
         stalled_ticks = MAX(stalled_ticks, self->accounts[rank].silent_ticks);
     }
+    self->ending->has_stalled = self->failures == 0 && stalled_ticks >= self->ticks_max;
     if (self->failures > 0 && ++self->failed_ticks == FAILURE_TICKS)
         judge_failures(self);
-    else if (self->failures == 0 && stalled_ticks >= self->ticks_max)
+    else if (self->ending->has_stalled)
         self->verdict =
             tutti_tcp_blame_stall(self->accounts, self->ranks, self->timeout_ps, self->blame);
 }
@@ -164,18 +168,22 @@ static void begin_round(supervisor *self, GBytes *const *requests)
 
 bool tutti_tcp_supervise(tutti_tcp_process *processes, uint32_t ranks, uint64_t timeout_ps,
                          GBytes *const *requests, GBytes **replies, tutti_blame *blame,
-                         GError **error)
+                         tutti_tcp_ending *ending, GError **error)
 {
     g_autofree exchange *exchanges = g_new0(exchange, ranks);
     g_autofree tutti_tcp_account *accounts = g_new0(tutti_tcp_account, ranks);
     g_autofree struct pollfd *polled = g_new(struct pollfd, 2 * (size_t)ranks);
-    supervisor self = {processes, ranks, timeout_ps, exchanges, accounts, polled, blame};
+    supervisor self = {processes, ranks, timeout_ps, exchanges, accounts, polled, blame, ending};
     begin_round(&self, requests);
     run_round(&self);
 
+    if (self.verdict != NULL)
+        ending->replies = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (uint32_t rank = 0; rank < ranks; rank++) {
-        const bool has_reply = self.verdict == NULL && requests[rank] != NULL;
+        const bool has_reply = requests[rank] != NULL && !accounts[rank].owes_reply;
         replies[rank] = has_reply ? tutti_tcp_parcel_take(&exchanges[rank].reply) : NULL;
+        if (self.verdict != NULL)
+            g_ptr_array_add(ending->replies, g_steal_pointer(&replies[rank]));
         g_free(exchanges[rank].reply.data);
         g_clear_error(&accounts[rank].failure);
     }

@@ -9,4 +9,4 @@
  */
 bool tutti_tcp_supervise(tutti_tcp_process *processes, uint32_t ranks, uint64_t timeout_ps,
                          GBytes *const *requests, GBytes **replies, tutti_blame *blame,
-                         GError **error);
+                         tutti_tcp_ending *ending, GError **error);

@@ -1,5 +1,6 @@
 #include "backends/tcp/transport.h"
 
+#include "backends/tcp/clock.h"
 #include "backends/tcp/link.h"
 #include "backends/tcp/spinner.h"
 
@@ -60,6 +61,7 @@ void tutti_tcp_transport_free(tutti_tcp_transport *transport)
     for (uint32_t rank = 0; rank < transport->ranks; rank++)
         g_clear_pointer(&transport->peers[rank].link, tutti_tcp_link_free);
     g_clear_error(&transport->hub.error);
+    g_queue_clear_full(&transport->hub.mail, g_free);
     g_free(transport->hub.stage);
     g_free(transport->peers);
     g_free(transport->busy);
@@ -125,14 +127,14 @@ static void release_idle_peers(tutti_tcp_transport *transport)
 }
 
 /* Unlike trying each socket, this takes no lock that the sender needs. */
-static bool poll_peers(tutti_tcp_transport *transport, int timeout_ms)
+static bool poll_peers(tutti_tcp_transport *transport, const struct timespec *timeout)
 {
     for (uint32_t index = 0; index < transport->busy_count; index++) {
         const peer *other = transport->busy[index];
         transport->polled[index] =
             (struct pollfd){other->socket, tutti_tcp_link_needs(other->link)};
     }
-    if (poll(transport->polled, transport->busy_count, timeout_ms) <= 0)
+    if (ppoll(transport->polled, transport->busy_count, timeout, NULL) <= 0)
         return false;
     for (uint32_t index = 0; index < transport->busy_count; index++)
         if (transport->polled[index].revents != 0)
@@ -140,23 +142,29 @@ static bool poll_peers(tutti_tcp_transport *transport, int timeout_ms)
     return true;
 }
 
-static void wait_for_peers(tutti_tcp_transport *transport)
+static const struct timespec at_once;
+
+static void wait_for_peers(tutti_tcp_transport *transport, uint64_t until_ns)
 {
-    tutti_tcp_spinner_begin(&transport->spinner);
+    tutti_tcp_spinner_begin(&transport->spinner, until_ns);
     while (tutti_tcp_spinner_turn(&transport->spinner))
-        if (poll_peers(transport, 0))
+        if (poll_peers(transport, &at_once))
             return;
+    const struct timespec left =
+        tutti_timespec_of(until_ns - MIN(transport->spinner.now_ns, until_ns));
     g_mutex_unlock(&transport->awake);
-    poll_peers(transport, -1);
+    poll_peers(transport, until_ns == UINT64_MAX ? NULL : &left);
     g_mutex_lock(&transport->awake);
 }
 
 static bool has_news(const tutti_tcp_transport *transport)
 {
-    return transport->hub.error != NULL || transport->hub.ended.head != NULL;
+    const tutti_tcp_hub *hub = &transport->hub;
+    return hub->error != NULL || hub->ended.head != NULL ||
+           (hub->expects_mail && hub->mail.head != NULL);
 }
 
-static void move_data(tutti_tcp_transport *transport)
+static void move_data(tutti_tcp_transport *transport, uint64_t until_ns)
 {
     const bool wrote = take_turns(transport, POLLOUT, tutti_tcp_link_write);
     const bool read = !has_news(transport) && take_turns(transport, POLLIN, tutti_tcp_link_read);
@@ -164,19 +172,70 @@ static void move_data(tutti_tcp_transport *transport)
     if (has_news(transport))
         return;
     if (wrote || read)
-        poll_peers(transport, 0);
+        poll_peers(transport, &at_once);
     else
-        wait_for_peers(transport);
+        wait_for_peers(transport, until_ns);
 }
 
-tutti_tcp_transfer *tutti_tcp_transport_wait(tutti_tcp_transport *transport, GError **error)
+static bool is_sound(const tutti_tcp_transport *transport, GError **error)
 {
-    while (!has_news(transport))
-        move_data(transport);
-    if (transport->hub.error == NULL)
-        return tutti_tcp_transfer_of(g_queue_pop_head_link(&transport->hub.ended));
-    g_propagate_error(error, g_error_copy(transport->hub.error));
-    return NULL;
+    if (transport->hub.error != NULL)
+        g_propagate_error(error, g_error_copy(transport->hub.error));
+    return transport->hub.error == NULL;
+}
+
+static bool await_news(tutti_tcp_transport *transport, uint64_t until_ns, GError **error)
+{
+    for (bool is_late = false; !is_late && !has_news(transport);) {
+        move_data(transport, until_ns);
+        is_late = until_ns != UINT64_MAX && tutti_now_ns() >= until_ns;
+    }
+    return is_sound(transport, error);
+}
+
+bool tutti_tcp_transport_wait(tutti_tcp_transport *transport, uint64_t until_ns,
+                              tutti_tcp_transfer **ended, GError **error)
+{
+    if (!await_news(transport, until_ns, error))
+        return false;
+    GList *node = g_queue_pop_head_link(&transport->hub.ended);
+    *ended = node == NULL ? NULL : tutti_tcp_transfer_of(node);
+    return true;
+}
+
+void tutti_tcp_transport_begin_mail(tutti_tcp_transport *transport)
+{
+    transport->hub.expects_mail = true;
+    for (uint32_t rank = 0; rank < transport->ranks; rank++)
+        if (transport->peers[rank].link != NULL)
+            engage(transport, rank);
+}
+
+bool tutti_tcp_transport_end_mail(tutti_tcp_transport *transport, GError **error)
+{
+    transport->hub.expects_mail = false;
+    for (release_idle_peers(transport); transport->busy_count > 0 && !has_news(transport);
+         release_idle_peers(transport))
+        if (!take_turns(transport, POLLOUT, tutti_tcp_link_write))
+            wait_for_peers(transport, UINT64_MAX);
+    return is_sound(transport, error);
+}
+
+void tutti_tcp_transport_mail(tutti_tcp_transport *transport, uint32_t rank, void *bytes,
+                              uint32_t length)
+{
+    tutti_tcp_link_post_mail(engage(transport, rank), bytes, length);
+}
+
+bool tutti_tcp_transport_collect(tutti_tcp_transport *transport, uint64_t until_ns,
+                                 tutti_tcp_mail **mail, GError **error)
+{
+    if (!await_news(transport, until_ns, error))
+        return false;
+    *mail = g_queue_pop_head(&transport->hub.mail);
+    if (*mail != NULL)
+        transport->hub.mail_bytes -= tutti_tcp_mail_weight(*mail);
+    return true;
 }
 
 void tutti_tcp_transport_abandon(tutti_tcp_transport *transport)

@@ -1,0 +1,23 @@
+/* The faults that a real process acts out during a collective. It is killed or stopped by real
+ * signals, sleeps to be slow, and withholds what it sends for a delay, a loss or a partition. */
+#pragma once
+
+#include "backends/tcp/job.h"
+#include "backends/tcp/rank.h"
+#include "model/fault.h"
+
+typedef struct tutti_tcp_ordeal tutti_tcp_ordeal;
+
+/* Their times count from now. The faults outlive it. */
+tutti_tcp_ordeal *tutti_tcp_ordeal_new(tutti_tcp_rank *mesh, const tutti_faults *faults);
+void tutti_tcp_ordeal_free(tutti_tcp_ordeal *ordeal);
+
+/* In place of the transport's. */
+void tutti_tcp_ordeal_send(tutti_tcp_ordeal *ordeal, tutti_tcp_transfer *send);
+
+/* Does what is due. Returns when more will be, in ns, or UINT64_MAX. */
+uint64_t tutti_tcp_ordeal_act(tutti_tcp_ordeal *ordeal);
+
+/* For the command: whether the faults can have ended a job in this way. */
+bool tutti_tcp_ordeal_explains(const tutti_faults *faults, const tutti_tcp_ending *ending,
+                               uint64_t timeout_ps);
