@@ -6,6 +6,7 @@ enum {
     FAULTS_MAX = 7,
     SPANS_MAX = 4, /* how long a fault lasts, in the task's own measure of time */
     FLAPS_MAX = 16,
+    SKEWED_CLOCKS_MAX = 8,
 };
 
 #define BIT(kind) (1U << TUTTI_FAULT_##kind)
@@ -38,35 +39,37 @@ static uint64_t draw_length_ps(const drawing *self)
                : tutti_draw_scale(self->random, most_ps / 1024 + 1, most_ps);
 }
 
-static uint64_t draw_start_ps(const drawing *self)
-{
-    const uint64_t run_ps = tutti_rig_time_ps(self->ground->rig);
-    if (self->faults->len == 0 || !tutti_one_in(self->random, 3))
-        return tutti_one_in(self->random, 8) ? 0 : tutti_random_below(self->random, run_ps);
-
-    /* Recovery is where the rarest paths are. */
-    const tutti_fault *earlier = &g_array_index(
-        self->faults, tutti_fault, tutti_random_below(self->random, self->faults->len));
-    const uint64_t length_ps = earlier->for_ps == TUTTI_UNSET ? 0 : earlier->for_ps;
-    return earlier->at_ps +
-           (tutti_one_in(self->random, 2)
-                ? length_ps + tutti_random_below(self->random, draw_length_ps(self))
-                : tutti_random_below(self->random, length_ps));
-}
-
 /* Half the faults aim at something that happens without them, such as a letter that is sent. */
 static tutti_moment draw_moment(const drawing *self)
 {
-    const uint64_t known = MIN(self->ground->moments_seen, TUTTI_MOMENTS_MAX);
-    tutti_moment moment = {draw_start_ps(self), any_rank(self)};
-    moment.peer = moment.rank;
+    const tutti_ground *ground = self->ground;
+    const uint64_t known = MIN(ground->moments_seen, TUTTI_MOMENTS_MAX);
+    tutti_moment moment = {0};
     if (known > 0 && tutti_one_in(self->random, 2)) {
-        moment = self->ground->moments[tutti_random_below(self->random, known)];
+        moment = ground->moments[tutti_random_below(self->random, known)];
         moment.at_ps += tutti_random_below(self->random, 2);
+    } else {
+        moment.rank = moment.peer = any_rank(self);
+        if (!tutti_one_in(self->random, 8))
+            moment.at_ps = tutti_random_below(self->random, tutti_rig_time_ps(ground->rig));
     }
     if (moment.peer == moment.rank)
         moment.peer = other_rank(self, moment.rank);
     return moment;
+}
+
+/* The rarest paths are taken when the same ranks are hit again, during a fault or as they recover.
+ */
+static tutti_moment follow_up(const drawing *self, tutti_moment earlier, uint64_t length_ps)
+{
+    const uint64_t span_ps = self->tolerance.span_ps;
+    if (length_ps == TUTTI_UNSET || tutti_one_in(self->random, 2))
+        earlier.at_ps += tutti_random_below(self->random, MIN(length_ps, span_ps));
+    else
+        earlier.at_ps += length_ps + tutti_draw_scale(self->random, span_ps / 64 + 1, span_ps) - 1;
+    return tutti_one_in(self->random, 2)
+               ? earlier
+               : (tutti_moment){earlier.at_ps, earlier.peer, earlier.rank};
 }
 
 /* A link that traffic between the two takes. False if there is none. */
@@ -186,6 +189,22 @@ static bool aim(const drawing *self, tutti_moment moment, tutti_fault *fault)
     }
 }
 
+static void add(const drawing *self, const tutti_fault *fault)
+{
+    if (self->faults->len < TUTTI_FAULTS_MAX)
+        g_array_append_vals(self->faults, fault, 1);
+}
+
+/* A wrong clock does harm only along with another fault and another clock, so many are wrong. */
+static void skew_clocks(const drawing *self)
+{
+    for (uint32_t rank = 0; rank < MIN(self->ranks, SKEWED_CLOCKS_MAX); rank++) {
+        tutti_fault fault = tutti_fault_new(TUTTI_FAULT_SKEW);
+        if (aim_at_rank(self, rank, &fault))
+            add(self, &fault);
+    }
+}
+
 static uint32_t kinds_withstood(const drawing *self)
 {
     uint32_t kinds = BIT(PAUSE) | BIT(SLOW);
@@ -226,15 +245,20 @@ void tutti_faults_draw(const tutti_ground *ground, uint32_t kinds, tutti_random 
                           random,
                           faults};
     tutti_fault_kind mix[TUTTI_FAULT_KIND_COUNT];
-    const uint32_t mixed = draw_mix(kinds & kinds_withstood(&self), random, mix);
+    const uint32_t allowed = kinds & kinds_withstood(&self);
+    const uint32_t mixed = draw_mix(allowed, random, mix);
     if (mixed == 0 || tutti_one_in(random, 32))
         return;
+    tutti_moment moment = draw_moment(&self);
     for (uint64_t left = tutti_draw_scale(random, 1, FAULTS_MAX); left > 0; left--) {
         tutti_fault fault = tutti_fault_new(mix[tutti_random_below(random, mixed)]);
-        const tutti_moment moment = draw_moment(&self);
         fault.at_ps = moment.at_ps;
         fault.for_ps = draw_length_ps(&self);
-        if (aim(&self, moment, &fault) && faults->len < TUTTI_FAULTS_MAX)
-            g_array_append_val(faults, fault);
+        if (aim(&self, moment, &fault))
+            add(&self, &fault);
+        moment =
+            tutti_one_in(random, 2) ? follow_up(&self, moment, fault.for_ps) : draw_moment(&self);
     }
+    if ((allowed & BIT(SKEW)) != 0 && tutti_one_in(random, 4))
+        skew_clocks(&self);
 }
