@@ -6,10 +6,12 @@
 #include "cli/report.h"
 #include "reports/exploration.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 
 #define SHARDS_MAX UINT64_C(1000000000)
+#define SPARE_HEAP_BYTES (16 << 20)
 #define SIGNALLED_STATUS 128 /* and the signal's number, as a shell has it */
 
 typedef struct {
@@ -171,6 +173,8 @@ static int run(const tutti_command *command, char **arguments, GError **error)
     if (paths == NULL || !settle(&self, error))
         return TUTTI_ERROR_INPUT;
 
+    /* Each seed would give its memory back to the kernel, and the next fault it in again. */
+    mallopt(M_TOP_PAD, SPARE_HEAP_BYTES);
     stop_on_signals();
     self.progress = tutti_progress_start();
     g_autoptr(tutti_exploration) result = tutti_explore((const char *const *)paths, &self.explore);

@@ -11,8 +11,11 @@ typedef bool tutti_host(void *backend, tutti_program *const *programs, uint64_t 
 typedef struct tutti_cast tutti_cast;
 struct tutti_cast {
     uint32_t first_rank, count;
-    bool is_real;    /* its times vary, so runs are repeated */
-    bool has_agreed; /* on the arguments of the plan that it runs again */
+    bool is_real; /* its times vary, so runs are repeated */
+
+    /* For a simulator that performs one plan many times; else zero. */
+    bool has_agreed;       /* on the plan's arguments */
+    GPtrArray *kept_calls; /* its owner's; a collective fills it once, and then uses them again */
 
     tutti_host *host;
     tutti_host *host_agreement; /* null for the same */

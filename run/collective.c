@@ -109,6 +109,16 @@ static bool fill(const tutti_plan *plan, const GPtrArray *calls, GError **error)
     return true;
 }
 
+/* An earlier run's partial results would hide a race for them. */
+static void mark_scratch(const GPtrArray *calls)
+{
+    for (uint32_t index = 0; index < calls->len; index++) {
+        const tutti_call *call = calls->pdata[index];
+        memset(call->buffers[TUTTI_SCRATCH], UNWRITTEN_MARKER,
+               tutti_cursor_scratch_count(call->cursor) * call->element_bytes);
+    }
+}
+
 static bool agree(const tutti_plan *plan, tutti_cast *cast, GError **error)
 {
     const tutti_shape *shape = &plan->shape;
@@ -156,6 +166,8 @@ static bool run_calls(const tutti_plan *plan, tutti_cast *cast, const GPtrArray 
     const uint64_t warmups = cast->is_real && task->warmups != TUTTI_UNSET ? task->warmups : 0;
     const uint64_t runs = cast->is_real && task->iterations != TUTTI_UNSET ? task->iterations : 1;
     const bool has_buffers = plan->has_data || cast->is_real;
+    if (has_buffers && (cast->kept_calls != NULL || plan->faults.count > 0))
+        mark_scratch(calls);
     /* Agreeing comes last, since it also starts the ranks together. */
     if ((has_buffers && !fill(plan, calls, error)) ||
         ((has_buffers || plan->injections.count > 0) && !agree(plan, cast, error)))
@@ -168,9 +180,9 @@ static bool run_calls(const tutti_plan *plan, tutti_cast *cast, const GPtrArray 
     return fill(plan, calls, error) && repeat(cast, calls, 0, 1, NULL, error);
 }
 
-static void keep_results(const tutti_plan *plan, tutti_call *call, tutti_rank_outcome *outcome,
-                         GBytes **output)
+static void keep_results(const tutti_plan *plan, tutti_call *call, tutti_cast *cast, uint32_t index)
 {
+    tutti_rank_outcome *outcome = &cast->outcomes[index];
     const tutti_tally tally = tutti_cursor_tally(call->cursor);
     outcome->steps = tally.steps;
     outcome->sent_bytes = tally.sent_count * call->element_bytes;
@@ -180,7 +192,10 @@ static void keep_results(const tutti_plan *plan, tutti_call *call, tutti_rank_ou
     /* NCCL promises no pattern for a reduced NaN. */
     if (tutti_library_folds_floats(plan))
         tutti_unify_nans(plan->reduction.type, tutti_call_output(call), call->layout.output.count);
-    *output = tutti_call_take_output(call);
+    cast->outputs[index] =
+        cast->kept_calls == NULL
+            ? tutti_call_take_output(call)
+            : g_bytes_new(tutti_call_output(call), call->layout.output.count * call->element_bytes);
 }
 
 static bool probe_calls(const tutti_plan *plan, tutti_cast *cast, const GPtrArray *calls,
@@ -192,10 +207,11 @@ static bool probe_calls(const tutti_plan *plan, tutti_cast *cast, const GPtrArra
     return agree(plan, cast, error) && tutti_cast_run(cast, programs, tutti_probe_output, error);
 }
 
-static bool perform(const tutti_plan *plan, tutti_cast *cast, GError **error)
+static bool add_calls(const tutti_plan *plan, const tutti_cast *cast, GPtrArray *calls,
+                      GError **error)
 {
     const tutti_shape shape = shape_to_run(plan, cast->is_real);
-    g_autoptr(GPtrArray) calls = g_ptr_array_new_with_free_func((GDestroyNotify)tutti_call_free);
+    g_ptr_array_set_free_func(calls, (GDestroyNotify)tutti_call_free);
     for (uint32_t index = 0; index < cast->count; index++) {
         tutti_call *call = tutti_call_new(&shape, plan->reduction, cast->first_rank + index);
         call->skew_count = (uint32_t)plan->task.offset;
@@ -204,12 +220,21 @@ static bool perform(const tutti_plan *plan, tutti_cast *cast, GError **error)
         if ((plan->has_data || cast->is_real) && !tutti_call_allocate(call, error))
             return false;
     }
+    return true;
+}
+
+static bool perform(const tutti_plan *plan, tutti_cast *cast, GError **error)
+{
+    g_autoptr(GPtrArray) calls =
+        cast->kept_calls != NULL ? g_ptr_array_ref(cast->kept_calls) : g_ptr_array_new();
+    if (calls->len == 0 && !add_calls(plan, cast, calls, error))
+        return false;
     if (plan->probes)
         return probe_calls(plan, cast, calls, error);
     if (!run_calls(plan, cast, calls, error))
         return false;
     for (uint32_t index = 0; index < cast->count; index++)
-        keep_results(plan, calls->pdata[index], &cast->outcomes[index], &cast->outputs[index]);
+        keep_results(plan, calls->pdata[index], cast, index);
     return true;
 }
 

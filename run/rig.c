@@ -197,6 +197,7 @@ tutti_rig *tutti_rig_new(const tutti_scenario *scenario, const tutti_task *task,
         .sim = {scenario->topology, .timeout_ps = scenario->timeout_ps, .ends = ends},
         .cast = {.count = (uint32_t)scenario->ranks, .host = host, .backend = self, .ends = ends},
     };
+    self->cast.kept_calls = g_ptr_array_new();
     self->scenario.order = 0;
     self->scenario.faults = g_array_new(FALSE, FALSE, sizeof(tutti_fault));
     tutti_task healthy = *task;
@@ -213,6 +214,7 @@ void tutti_rig_free(tutti_rig *rig)
 {
     tutti_cast_clear(&rig->cast);
     tutti_cast_clear(&rig->right);
+    g_ptr_array_unref(rig->cast.kept_calls);
     tutti_judgement_clear(&rig->flaw);
     g_clear_pointer(&rig->plan, tutti_plan_free);
     g_array_unref(rig->scenario.faults);

@@ -30,13 +30,13 @@ static uint32_t other_rank(const drawing *self, uint32_t rank)
     return (rank + 1 + (uint32_t)tutti_random_below(self->random, self->ranks - 1)) % self->ranks;
 }
 
-/* Half are about as long as what the task waits for, and half of any scale below. */
+/* Up to the task's own measure of time, up to a few of those, or of any scale below. */
 static uint64_t draw_length_ps(const drawing *self)
 {
-    const uint64_t most_ps = SPANS_MAX * self->tolerance.span_ps;
-    return tutti_one_in(self->random, 2)
-               ? 1 + tutti_random_below(self->random, most_ps)
-               : tutti_draw_scale(self->random, most_ps / 1024 + 1, most_ps);
+    const uint64_t span_ps = self->tolerance.span_ps, most_ps = SPANS_MAX * span_ps;
+    const uint64_t way = tutti_random_below(self->random, 5);
+    return way == 0 ? tutti_draw_scale(self->random, span_ps / 1024 + 1, most_ps)
+                    : 1 + tutti_random_below(self->random, way <= 2 ? span_ps : most_ps);
 }
 
 /* Half the faults aim at something that happens without them, such as a letter that is sent. */
