@@ -29,6 +29,12 @@ static inline uint64_t *tutti_set_slot(const tutti_set *set, uint64_t number)
     return &set->slots[index];
 }
 
+/* Announces a number that will soon be added. Room must have been reserved. */
+static inline void tutti_set_prefetch(const tutti_set *set, uint64_t number)
+{
+    __builtin_prefetch(&set->slots[tutti_mix(number) & (set->slot_count - 1)], 1);
+}
+
 static inline bool tutti_set_has(const tutti_set *set, uint64_t number)
 {
     return set->count > 0 && *tutti_set_slot(set, number) != 0;

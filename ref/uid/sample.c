@@ -14,6 +14,7 @@
 enum {
     /* The search's rounds double up to this, so that a nearly full grid takes few lookups. */
     SEARCH_ROUND_MAX = 1 << 14,
+    DRAWS_AT_ONCE = 64,
 };
 
 struct tutti_uid_sampler {
@@ -108,7 +109,7 @@ static void draw_place(const tutti_uid_pattern *pattern, tutti_twister *twister,
     }
 }
 
-/* Draws all that are missing before it drops repeats, so that the set's cache misses overlap. */
+/* Draws a few at a time before it drops repeats, so that the set's cache misses overlap. */
 static void draw_at_random(tutti_uid_sampler *self, uint64_t wanted, uint64_t *draws_left)
 {
     const tutti_uid_pattern *pattern = self->request.pattern;
@@ -116,10 +117,13 @@ static void draw_at_random(tutti_uid_sampler *self, uint64_t wanted, uint64_t *d
     uint64_t *places = &self->places[self->found * words];
     uint64_t kept = 0;
     while (kept < wanted && *draws_left > 0) {
-        const uint64_t end = kept + MIN(wanted - kept, *draws_left);
+        const uint64_t end = kept + MIN(MIN(wanted - kept, DRAWS_AT_ONCE), *draws_left);
         *draws_left -= end - kept;
-        for (uint64_t index = kept; index < end; index++)
-            draw_place(pattern, &self->twister, &places[index * words]);
+        for (uint64_t index = kept; index < end; index++) {
+            uint64_t *place = &places[index * words];
+            draw_place(pattern, &self->twister, place);
+            tutti_set_prefetch(&self->drawn, tutti_uid_pattern_key(pattern, place));
+        }
         for (uint64_t index = kept; index < end; index++) {
             const uint64_t *place = &places[index * words];
             for (uint32_t word = 0; word < words; word++)
