@@ -46,7 +46,14 @@ def compare(original: ModuleType, title: str, repeats: int) -> list[common.Row]:
     common.progress(title)
     pattern = PATTERNS[title]
     operands = [] if pattern is None else [pattern]
-    command: common.Command = [common.TUTTI, "uid", "sample", *operands, f"-n{COUNT}", f"--seed={SEED}"]
+    command: common.Command = [
+        common.TUTTI,
+        "uid",
+        "sample",
+        *operands,
+        f"-n{COUNT}",
+        f"--seed={SEED}",
+    ]
     theirs_s, command_s, api_s = [], [], []
     for _ in range(repeats):
         seconds, uids = time_original(original, pattern)

@@ -186,6 +186,34 @@ START_TEST(runs_as_a_scenario)
 }
 END_TEST
 
+START_TEST(the_explorer_finds_the_duplicate)
+{
+    write_file("s.xml", "<scenario ranks='8'><claim method='check-then-declare' "
+                        "pattern='ffn.[0:32].[0:256]' per-rank='4'/></scenario>");
+    g_auto(command_result) result = run_tutti("explore s.xml --seeds 100 --json");
+    g_autoptr(json_t) report = json_loads(result.out, 0, NULL);
+    const char *broken = NULL, *path = NULL;
+    int ranks = 0, faults = 0;
+    ck_assert_int_eq(json_unpack(report, "{s:[{s:s, s:s, s:i, s:i}!]}", "found", "broken", &broken,
+                                 "scenario", &path, "ranks", &ranks, "faults", &faults),
+                     0);
+    ck_assert_str_eq(broken, "two holders");
+    ck_assert(ranks <= 3 && faults <= 3);
+    g_auto(command_result) again = run_tutti("run %s", path);
+    ck_assert_int_eq(again.status, 1);
+    assert_contains(again.err, "two holders");
+}
+END_TEST
+
+START_TEST(every_claim_ends_whatever_the_faults)
+{
+    write_file("s.xml", "<scenario ranks='12'><claim method='check-then-declare' spread='10s' "
+                        "pattern='e.[0:20]' per-rank='2' bucket-size='4' replicas='2' "
+                        "allow-collisions='true'/></scenario>");
+    json_decref(run_tutti_json("explore s.xml --seeds 300"));
+}
+END_TEST
+
 START_TEST(an_expected_collision_keeps_its_figures)
 {
     write_file("s.xml", "<scenario><claim method='check-then-declare'/>"
@@ -207,5 +235,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_test(tests, collides_only_within_the_window);
     tcase_add_loop_test(tests, stores_on_the_nearest_peers, 0, G_N_ELEMENTS(networks));
     tcase_add_loop_test(tests, runs_as_a_scenario, 0, G_N_ELEMENTS(scenarios));
+    tcase_add_test(tests, the_explorer_finds_the_duplicate);
+    tcase_add_test(tests, every_claim_ends_whatever_the_faults);
     tcase_add_test(tests, an_expected_collision_keeps_its_figures);
 }

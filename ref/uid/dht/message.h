@@ -40,7 +40,6 @@ static inline const tutti_dht_message *tutti_dht_message_in(const tutti_letter *
 
 /* Beside the notes of claim.h. */
 typedef enum {
-    TUTTI_DHT_LOOKED_UP =
-        TUTTI_CLAIM_NOTE_COUNT, /* uids in the round, those taken, the first uid */
-    TUTTI_DHT_TIMED_OUT,        /* the silent rank, the uid */
+    TUTTI_DHT_LOOKED_UP = TUTTI_CLAIM_NOTE_COUNT, /* a round's first uid, its size, those taken */
+    TUTTI_DHT_TIMED_OUT,                          /* the uid, the silent rank */
 } tutti_dht_note;

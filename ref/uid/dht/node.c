@@ -87,8 +87,9 @@ static bool is_replica(const tutti_dht_node *self, const tutti_dht_message *repl
 
 static void answer(tutti_dht_node *self, const tutti_dht_message *request, tutti_dht_message *reply)
 {
-    *reply = (tutti_dht_message){request->uid, request->batch, request->search, request->kind + 1};
+    *reply = (tutti_dht_message){request->uid, request->batch, request->search, TUTTI_DHT_FOUND};
     if (request->kind == TUTTI_DHT_STORE) {
+        reply->kind = TUTTI_DHT_STORED;
         g_hash_table_add(self->records,
                          g_memdup2(&(record){request->uid, self->now_ps}, sizeof(record)));
         return;
@@ -109,13 +110,13 @@ static uint64_t uid_of(const tutti_dht_node *self, const search *own)
 /* Passes over a reply that is late or repeated. */
 static void hear(tutti_dht_node *self, search *own, uint32_t peer, const tutti_dht_message *reply)
 {
-    const tutti_contact_state awaited =
-        reply->kind == TUTTI_DHT_FOUND ? TUTTI_CONTACT_ASKED : TUTTI_CONTACT_STORING;
+    const bool is_find = reply->kind == TUTTI_DHT_FOUND;
+    const tutti_contact_state awaited = is_find ? TUTTI_CONTACT_ASKED : TUTTI_CONTACT_STORING;
     for (uint32_t index = 0; index < own->beam.count; index++) {
         tutti_contact *contact = &own->beam.contacts[index];
         if (contact->peer != peer || contact->state != awaited)
             continue;
-        contact->state++;
+        contact->state = is_find ? TUTTI_CONTACT_ANSWERED : TUTTI_CONTACT_STORED;
         if (reply->is_declared && self->items.taken != NULL)
             self->items.taken[own->item] = true;
         for (uint32_t named = 0; named < reply->peer_count; named++)
@@ -208,7 +209,7 @@ static void stop_waiting(tutti_dht_node *self, search *own)
         contact->state = TUTTI_CONTACT_SILENT;
         const uint32_t rank = tutti_overlay_rank(&self->overlay, contact->peer);
         tutti_machine_note(self->machine,
-                           (tutti_note){TUTTI_DHT_TIMED_OUT, {rank, uid_of(self, own)}});
+                           (tutti_note){TUTTI_DHT_TIMED_OUT, {uid_of(self, own), rank}});
     }
     work(self, own);
 }

@@ -29,7 +29,7 @@ static void see_note(race_referee *self, const tutti_note *note)
     const tutti_protocol_setup *setup = self->setup;
     if (note->kind == TUTTI_DHT_LOOKED_UP) {
         self->lookups++;
-        self->keys += note->values[0];
+        self->keys += note->values[1];
     } else if (note->kind == TUTTI_CLAIM_HOLDS && note->values[0] >= setup->claim.taken) {
         g_hash_table_add(self->ever_held, GSIZE_TO_POINTER(note->values[0]));
     } else if (note->kind == TUTTI_CLAIM_GAVE_UP) {
@@ -179,16 +179,19 @@ static void describe_letter(const tutti_protocol_setup *setup, const tutti_lette
 static void describe_note(const tutti_protocol_setup *setup, const tutti_note *note, GString *text)
 {
     const uint64_t *values = note->values;
-    if (note->kind == TUTTI_DHT_TIMED_OUT) {
-        g_string_append_printf(text, "stops waiting for rank %" PRIu64 " about ", values[0]);
-        tutti_uid_pattern_append(setup->pattern, values[1], text);
-    } else if (note->kind == TUTTI_DHT_LOOKED_UP && values[0] == 1) {
+    if (note->kind >= TUTTI_DHT_LOOKED_UP &&
+        (note->kind > TUTTI_DHT_TIMED_OUT || values[0] >= setup->pattern->size)) {
+        g_string_append(text, "makes a malformed note");
+    } else if (note->kind == TUTTI_DHT_TIMED_OUT) {
+        g_string_append_printf(text, "stops waiting for rank %" PRIu64 " about ", values[1]);
+        tutti_uid_pattern_append(setup->pattern, values[0], text);
+    } else if (note->kind == TUTTI_DHT_LOOKED_UP && values[1] == 1) {
         g_string_append(text, "finds ");
-        tutti_uid_pattern_append(setup->pattern, values[2], text);
-        g_string_append(text, values[1] > 0 ? " taken" : " free");
+        tutti_uid_pattern_append(setup->pattern, values[0], text);
+        g_string_append(text, values[2] > 0 ? " taken" : " free");
     } else if (note->kind == TUTTI_DHT_LOOKED_UP) {
         g_string_append_printf(text, "finds %" PRIu64 " of %" PRIu64 " uids free",
-                               values[0] - values[1], values[0]);
+                               values[1] - values[2], values[1]);
     } else {
         tutti_claim_describe(setup->pattern, note, text);
     }

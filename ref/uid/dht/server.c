@@ -61,9 +61,9 @@ static bool check_next_round(server *self, GError **error)
 static void note_round(server *self)
 {
     const tutti_uid_places asked = self->round.candidates;
-    tutti_note looked_up = {TUTTI_DHT_LOOKED_UP, {asked.count, 0, asked.places[0]}};
+    tutti_note looked_up = {TUTTI_DHT_LOOKED_UP, {asked.places[0], asked.count}};
     for (uint64_t index = 0; index < asked.count; index++)
-        looked_up.values[1] += self->round.taken[index];
+        looked_up.values[2] += self->round.taken[index];
     tutti_machine_note(&self->machine, looked_up);
 }
 
