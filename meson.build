@@ -125,6 +125,7 @@ alias_target('products', products)
 bench_gpu_kernels = executable('bench_gpu_kernels', 'bench/gpu_kernels.c', 'bench/gpu_rig.c', dependencies: core)
 
 subdir('bench')
+executable('example-uids', 'examples/c/uids.c', dependencies: api, build_by_default: false)
 
 if get_option('tests')
   subdir('tests')

@@ -3,7 +3,7 @@
 and exits with 1 if tutti is not ten times as fast, or draws other uids.
 
 The original is timed inside Python, without start-up or printing, and the C API inside its program.
-The command is timed as a whole process that writes to /dev/null. Each time is the best of several."""
+The command is timed as a whole process that writes to /dev/null. The best run counts."""
 
 import argparse
 import random

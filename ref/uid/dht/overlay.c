@@ -42,9 +42,9 @@ static uint32_t fill_bucket(const tutti_overlay *overlay, uint32_t owner, uint32
     const uint64_t highest = lowest | ((UINT64_C(1) << bit) - 1);
     const uint64_t first = lowest == 0 ? 0 : (lowest - 1) / overlay->id_step + 1;
     const uint64_t end = MIN(highest / overlay->id_step, overlay->peers - 1) + 1;
-    if (first >= end)
+    const uint32_t span = first < end ? (uint32_t)(end - first) : 0;
+    if (span == 0)
         return 0;
-    const uint32_t span = (uint32_t)(end - first);
     const uint32_t count = MIN(span, overlay->bucket_size);
     const uint32_t offset = (uint32_t)tutti_random_at(overlay->buckets, owner * 64 + bit) % span;
     for (uint32_t index = 0; index < count; index++)
