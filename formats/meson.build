@@ -1,4 +1,5 @@
 sources += files(
+  'array.c',
   'counts.c',
   'csv.c',
   'csv_header.c',
@@ -7,6 +8,8 @@ sources += files(
   'golden.c',
   'lines.c',
   'matrix.c',
+  'npy.c',
+  'pickle.c',
   'recording_lines.c',
   'recording_read.c',
   'recording_write.c',
@@ -20,6 +23,7 @@ sources += files(
   'slurm.c',
   'topology.c',
   'topology_graph.c',
+  'torch.c',
   'traffic.c',
   'xml.c',
 )
