@@ -27,3 +27,4 @@ sources += files(
   'traffic.c',
   'xml.c',
 )
+subdir('tokenizer')

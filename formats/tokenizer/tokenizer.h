@@ -25,7 +25,8 @@ typedef struct {
 tutti_bpe *tutti_bpe_load(const char *path, GError **error);
 void tutti_bpe_free(tutti_bpe *bpe);
 
-/* The token that tokenizer_config.json or special_tokens_map.json, beside the file, name as EOS. */
+/* The EOS that tokenizer_config.json, special_tokens_map.json or config.json name beside the file.
+ */
 bool tutti_bpe_find_eos(const tutti_bpe *bpe, uint32_t *id, GError **error);
 /* A token by its spelling in the file, such as "<|endoftext|>". */
 bool tutti_bpe_find_token(const tutti_bpe *bpe, const char *token, uint32_t *id, GError **error);
