@@ -121,6 +121,31 @@ if curl.found()
   )
   products += http_module
 endif
+# Likewise. It takes long to compile, so a build with sanitizers borrows that of build/.
+subdir('formats/arrow')
+if have_arrow and get_option('b_sanitize') != 'none'
+  products += custom_target(
+    output: 'tutti-arrow.so',
+    command: ['ln', '-sf', meson.project_source_root() / 'build/tutti-arrow.so', '@OUTPUT@'],
+    build_by_default: true,
+  )
+elif have_arrow
+  arrow_module = shared_library(
+    'tutti-arrow',
+    'formats/arrow/module.cpp',
+    'base/error.c',
+    name_prefix: '',
+    dependencies: [arrow_libraries, libraries[0]],
+    override_options: ['cpp_std=c++20', 'optimization=1', 'debug=false'],
+    gnu_symbol_visibility: 'hidden',
+    link_args: other_link_args,
+    build_rpath: arrow_rpath,
+    install_rpath: '$ORIGIN',
+    install: true,
+    install_dir: 'lib/tutti',
+  )
+  products += arrow_module
+endif
 alias_target('products', products)
 bench_gpu_kernels = executable('bench_gpu_kernels', 'bench/gpu_kernels.c', 'bench/gpu_rig.c', dependencies: core)
 

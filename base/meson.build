@@ -3,6 +3,7 @@ sources += files(
   'file.c',
   'memory.c',
   'names.c',
+  'parallel.c',
   'set.c',
   'twister.c',
   'units.c',

@@ -28,3 +28,4 @@ sources += files(
   'xml.c',
 )
 subdir('tokenizer')
+subdir('dataset')

@@ -109,6 +109,8 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     scratch_folder = g_dir_make_tmp("tutti-test-XXXXXX", NULL);
     g_assert(scratch_folder != NULL);
     g_autofree char *name = g_path_get_basename(argv[0]);
+    /* It lies beside the command, not beside the tests. */
+    g_setenv("TUTTI_ARROW_MODULE", TUTTI_COMMAND "-arrow.so", true);
 
     TCase *tests = tcase_create(name);
     tcase_set_timeout(tests, TEST_SECONDS_MAX);

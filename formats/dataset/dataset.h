@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+#define TUTTI_DATASET_ROWS_MAX (UINT64_C(1) << 40) /* of one file */
+
 typedef struct tutti_dataset tutti_dataset;
 
 /* Counts the rows of the null-terminated `paths`, from the headers or the line ends. `threads`
@@ -14,6 +16,11 @@ typedef struct tutti_dataset tutti_dataset;
 tutti_dataset *tutti_dataset_open(const char *const *paths, uint32_t threads, GError **error);
 void tutti_dataset_free(tutti_dataset *dataset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_dataset, tutti_dataset_free)
+
+/* Where the lines of JSON files lie. With it, another process opens the same inputs unread. */
+GBytes *tutti_dataset_index(const tutti_dataset *dataset);
+tutti_dataset *tutti_dataset_reopen(const char *const *paths, GBytes *index, uint32_t threads,
+                                    GError **error);
 
 uint64_t tutti_dataset_rows(const tutti_dataset *dataset);
 uint64_t tutti_dataset_input_rows(const tutti_dataset *dataset, uint32_t input);
@@ -66,7 +73,7 @@ const char *tutti_dataset_domain(const tutti_dataset *dataset, uint32_t number);
 typedef struct tutti_dataset_reader tutti_dataset_reader;
 
 tutti_dataset_reader *tutti_dataset_reader_new(tutti_dataset *dataset, const tutti_scan *scan);
-bool tutti_dataset_read(tutti_dataset_reader *reader, uint64_t first_row, uint64_t rows,
+bool tutti_dataset_read(tutti_dataset_reader *self, uint64_t first_row, uint64_t rows,
                         GError **error);
-void tutti_dataset_reader_free(tutti_dataset_reader *reader);
+void tutti_dataset_reader_free(tutti_dataset_reader *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_dataset_reader, tutti_dataset_reader_free)

@@ -1,0 +1,173 @@
+#include "formats/dataset/lines.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define PIECE_BYTES (1U << 20)
+#define READ_BYTES (256U << 10)
+#define LINE_BYTES_MAX (1U << 30)
+#define UTF8_MARK "\xef\xbb\xbf"
+
+struct tutti_line_stream {
+    int fd;
+    tutti_arrow_inflater *inflater;
+    uint64_t offset;
+};
+
+tutti_line_stream *tutti_line_stream_open(const tutti_data_file *file, GError **error)
+{
+    g_autoptr(tutti_line_stream) self = g_new0(tutti_line_stream, 1);
+    self->fd = -1;
+    if (file->packing != TUTTI_PACKING_NONE)
+        self->inflater = tutti_arrow_loaded()->open_inflater(
+            file->path, file->packing == TUTTI_PACKING_ZSTD, error);
+    else if ((self->fd = open(file->path, O_RDONLY | O_CLOEXEC)) < 0)
+        (void)tutti_refuse(error, "%s", g_strerror(errno));
+    return self->fd >= 0 || self->inflater != NULL ? g_steal_pointer(&self) : NULL;
+}
+
+void tutti_line_stream_free(tutti_line_stream *stream)
+{
+    if (stream->inflater != NULL)
+        tutti_arrow_loaded()->close_inflater(stream->inflater);
+    if (stream->fd >= 0)
+        close(stream->fd);
+    g_free(stream);
+}
+
+/* Appends fewer bytes only at the end. */
+static bool append(tutti_line_stream *self, GString *text, size_t bytes, GError **error)
+{
+    const size_t held = text->len;
+    g_string_set_size(text, held + bytes);
+    if (self->inflater == NULL) {
+        const ssize_t got = pread(self->fd, text->str + held, bytes, (off_t)self->offset);
+        if (got < 0)
+            return tutti_refuse(error, "%s", g_strerror(errno));
+        bytes = (size_t)got;
+    } else if (!tutti_arrow_loaded()->inflate(self->inflater, text->str + held, &bytes, error)) {
+        g_prefix_error(error, "the compressed data is damaged or cut short: ");
+        return false;
+    }
+    g_string_truncate(text, held + bytes);
+    self->offset += bytes;
+    return true;
+}
+
+bool tutti_line_stream_read(tutti_line_stream *stream, const tutti_piece *piece, GString *text,
+                            GError **error)
+{
+    if (stream->inflater == NULL)
+        stream->offset = piece->span.offset;
+    do {
+        const uint64_t gap = piece->span.offset - stream->offset;
+        g_string_truncate(text, 0);
+        if (!append(stream, text, gap > 0 ? MIN(gap, READ_BYTES) : piece->span.bytes, error))
+            return false;
+    } while (text->len > 0 && stream->offset <= piece->span.offset);
+    if (text->len != piece->span.bytes)
+        return tutti_refuse(error, "it changed while it was being read");
+    g_string_append(text, "\n        ");
+    return true;
+}
+
+bool tutti_record_line_next(tutti_record_line *line, const char *limit)
+{
+    for (;;) {
+        const char *start = line->end != NULL ? line->end + 1 : line->start;
+        const char *end = memchr(start, '\n', (size_t)(limit - start));
+        if (end == NULL)
+            return false;
+        /* Files that were joined have a mark at each seam. */
+        if (start[0] == UTF8_MARK[0] && strncmp(start, UTF8_MARK, strlen(UTF8_MARK)) == 0)
+            start += strlen(UTF8_MARK);
+        while (*start == ' ' || *start == '\t' || *start == '\r')
+            start++;
+        *line = (tutti_record_line){start, end, line->number + 1};
+        if (start < end)
+            return true;
+    }
+}
+
+static bool check_start(const tutti_record_line *line, GError **error)
+{
+    const char *start = line->start;
+    if (start[0] == '{' && start[1] != '\0')
+        return true;
+    const char *cause = NULL;
+    if (g_str_has_prefix(start, "\xff\xfe") || g_str_has_prefix(start, "\xfe\xff") ||
+        (start[0] == '{' || (start[0] == '\0' && start[1] == '{')))
+        cause = "the text is UTF-16; save it as UTF-8";
+    else if (start[0] == '[' && strchr("{]\n", start[1 + strspn(start + 1, " \t\r")]) != NULL)
+        cause = "a JSON array, where JSON Lines has one object a line; jq -c '.[]' converts it";
+    if (cause != NULL)
+        return tutti_refuse(error, "line %" G_GUINT64_FORMAT ": %s", line->number, cause);
+    g_autofree char *excerpt = tutti_excerpt(start, (size_t)(line->end - start));
+    return tutti_refuse(error,
+                        "line %" G_GUINT64_FORMAT ": '%s' is not a JSON object; a file that is "
+                        "neither Arrow nor Parquet must hold one object a line, and nothing else",
+                        line->number, excerpt);
+}
+
+typedef struct {
+    tutti_data_file *file;
+    tutti_piece piece;
+    uint64_t offset, lines; /* before the text that is held */
+} counter;
+
+static void end_piece(counter *self, uint64_t end_offset, uint64_t last_line)
+{
+    self->piece.span.bytes = end_offset - self->piece.span.offset;
+    tutti_data_file_add(self->file, self->piece);
+    self->piece = (tutti_piece){.span.offset = end_offset, .first_line = last_line + 1};
+}
+
+/* Counts the whole lines of the text, and drops them. */
+static bool count_lines(counter *self, GString *text, uint64_t bytes_read, GError **error)
+{
+    tutti_record_line line = tutti_record_line_before(text->str, self->lines + 1);
+    while (tutti_record_line_next(&line, text->str + text->len)) {
+        if (!check_start(&line, error))
+            return false;
+        const uint64_t end = MIN(self->offset + (uint64_t)(line.end + 1 - text->str), bytes_read);
+        self->piece.rows++;
+        self->piece.span.bytes = end - self->piece.span.offset;
+        if (self->piece.span.bytes >= PIECE_BYTES || self->piece.rows == TUTTI_STRETCH_ROWS_MAX)
+            end_piece(self, end, line.number);
+    }
+    const ptrdiff_t used = line.end != NULL ? line.end + 1 - text->str : 0;
+    self->offset += (uint64_t)used;
+    self->lines = line.number;
+    g_string_erase(text, 0, used);
+    /* Blank lines, however many, make no piece large. */
+    if (self->offset - self->piece.span.offset >= 2 * PIECE_BYTES)
+        end_piece(self, MIN(self->offset, bytes_read), self->lines);
+    return true;
+}
+
+bool tutti_lines_count(tutti_data_file *file, GError **error)
+{
+    g_autoptr(tutti_line_stream) stream = tutti_line_stream_open(file, error);
+    if (stream == NULL)
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    counter self = {.file = file, .piece.first_line = 1};
+    for (bool ended = false; !ended;) {
+        const size_t held = text->len;
+        if (held >= LINE_BYTES_MAX)
+            return tutti_refuse(error, "line %" G_GUINT64_FORMAT " is longer than 1 GiB",
+                                self.lines + 1);
+        if (!append(stream, text, READ_BYTES, error)) {
+            g_prefix_error(error, "after line %" G_GUINT64_FORMAT ": ", self.lines);
+            return false;
+        }
+        ended = text->len == held;
+        if (ended)
+            g_string_append_c(text, '\n');
+        if (memchr(text->str + held, '\n', text->len - held) != NULL &&
+            !count_lines(&self, text, stream->offset, error))
+            return false;
+    }
+    end_piece(&self, stream->offset, self.lines);
+    return true;
+}
