@@ -47,16 +47,14 @@ static tutti_row *copy_rows(const tutti_plan *plan, uint64_t first, uint64_t cou
     return rows;
 }
 
-static bool add_program(const tutti_plan *plan, uint32_t rank, GPtrArray *parts,
-                        GPtrArray *programs, GError **error)
+static bool add_program(const tutti_plan *plan, uint32_t rank, GPtrArray *programs, GError **error)
 {
     uint64_t first = 0;
     uint64_t count = 0;
     tutti_rows_part(total_rows(plan), plan->ranks, rank, &first, &count);
-    tutti_row *rows = copy_rows(plan, first, count, error);
+    g_autofree tutti_row *rows = copy_rows(plan, first, count, error);
     if (rows == NULL)
         return false;
-    g_ptr_array_add(parts, rows);
     g_ptr_array_add(programs, tutti_shard_select_new(plan->task.selection, rows, first, count,
                                                      plan->ranks, rank));
     return true;
@@ -72,10 +70,9 @@ static bool perform(const tutti_plan *plan, tutti_cast *cast, GError **error)
         {"tokens", selection.budget_tokens}, {"tokens-per-shard", selection.tokens_per_shard},
         {"lowest", selection.lowest},
     };
-    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) programs = tutti_programs_new();
     for (uint32_t index = 0; index < cast->count; index++)
-        if (!add_program(plan, cast->first_rank + index, parts, programs, error))
+        if (!add_program(plan, cast->first_rank + index, programs, error))
             return false;
     return tutti_cast_agree(cast, plan, arguments, G_N_ELEMENTS(arguments), error) &&
            tutti_cast_run(cast, programs, tutti_shard_select_output, error);
