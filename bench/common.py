@@ -62,6 +62,7 @@ class Measurement:
     output: str
     wall_s: float
     peak_mb: float
+    cpu_s: float
 
 
 def measure(command: Command) -> Measurement:
@@ -69,9 +70,10 @@ def measure(command: Command) -> Measurement:
     Python's memory in its peak."""
     with tempfile.NamedTemporaryFile("r") as report:
         start_s = time.perf_counter()
-        output = run(["time", "--format=%M", f"--output={report.name}", *command])
+        output = run(["time", "--format=%M %U %S", f"--output={report.name}", *command])
         wall_s = time.perf_counter() - start_s
-        return Measurement(output, wall_s, int(report.read()) * 1024 / 1e6)
+        peak_kib, user_s, system_s = map(float, report.read().split())
+        return Measurement(output, wall_s, peak_kib * 1024 / 1e6, user_s + system_s)
 
 
 @dataclass(frozen=True)

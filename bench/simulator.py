@@ -78,7 +78,7 @@ def race(work: str, ours: Command, theirs: Command) -> tuple[Measurement, Measur
     runs = [common.measure(ours) for _ in range(5)]
     wall_s = statistics.median(run.wall_s for run in runs)
     peak_mb = max(run.peak_mb for run in runs)
-    return Measurement(runs[0].output, wall_s, peak_mb), common.measure(theirs)
+    return Measurement(runs[0].output, wall_s, peak_mb, runs[0].cpu_s), common.measure(theirs)
 
 
 def collective_rows(simgrid: Path, folder: Path, algorithm: str) -> list[Row]:

@@ -10,6 +10,7 @@ extern const tutti_command tutti_bench_command;
 extern const tutti_command tutti_prove_command;
 extern const tutti_command tutti_traffic_command;
 extern const tutti_command tutti_topo_command;
+extern const tutti_command tutti_select_command;
 extern const tutti_command tutti_uid_command;
 extern const tutti_command tutti_schema_command;
 extern const tutti_command tutti_rank_command;

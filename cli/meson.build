@@ -1,4 +1,5 @@
 command_sources = files(
+  'argparse.c',
   'bench.c',
   'command.c',
   'conform.c',
@@ -12,6 +13,7 @@ command_sources = files(
   'report.c',
   'run.c',
   'schema.c',
+  'select.c',
   'site.c',
   'topo.c',
   'traffic.c',

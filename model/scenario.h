@@ -4,7 +4,7 @@
 #include "model/fault.h"
 #include "ref/arithmetic/reduce.h"
 #include "ref/collectives/shape.h"
-#include "ref/shard/select.h"
+#include "ref/shard/rows.h"
 #include "ref/uid/claim.h"
 
 #define TUTTI_SCENARIO_FORMAT 1

@@ -15,6 +15,8 @@ struct tutti_backend {
     GBytes *(*output)(tutti_backend *backend, uint32_t rank, GError **error);
     bool (*describe)(tutti_backend *backend, tutti_station *by_rank, GError **error);
     void (*free)(tutti_backend *backend);
+
+    struct tutti_cast *cast; /* of all ranks, if this process hosts them; else null */
 };
 
 /* Refuses a backend that cannot run here, as TUTTI_ERROR_UNAVAILABLE. */
@@ -28,6 +30,10 @@ tutti_backend *tutti_tcp_backend_open(const tutti_site *site, const tutti_scenar
                                       GError **error);
 tutti_backend *tutti_cuda_backend_open(const tutti_site *site, const tutti_scenario *scenario,
                                        GError **error);
+
+/* Has the clerk of each rank's process (run/select/clerk.h) answer, and fills one reply a rank. */
+bool tutti_tcp_backend_ask_clerks(tutti_backend *backend, GBytes *text, GBytes **replies,
+                                  GError **error);
 
 /* Performs the protocol whose real run on such a backend left these diaries, by replaying them. It
  * describes no station. */

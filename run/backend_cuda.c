@@ -90,7 +90,7 @@ tutti_backend *tutti_cuda_backend_open(const tutti_site *site, const tutti_scena
 
     driver *self = g_new(driver, 1);
     *self = (driver){
-        .backend = {TUTTI_BACKEND_CUDA, perform, output, describe, driver_free},
+        .backend = {TUTTI_BACKEND_CUDA, perform, output, describe, driver_free, &self->cast},
         .system = system,
         .machine = machine,
         .cast = {.count = ranks,

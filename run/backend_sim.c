@@ -115,7 +115,7 @@ tutti_backend *tutti_sim_backend_open(const tutti_scenario *scenario)
     simulator *self = g_new(simulator, 1);
     tutti_end *ends = g_new0(tutti_end, scenario->ranks);
     *self = (simulator){
-        .backend = {TUTTI_BACKEND_SIM, perform, output, describe, simulator_free},
+        .backend = {TUTTI_BACKEND_SIM, perform, output, describe, simulator_free, &self->cast},
         .setup = {scenario->topology, tutti_scenario_order(scenario),
                   .timeout_ps = scenario->timeout_ps, .ends = ends},
         .cast = {.count = (uint32_t)scenario->ranks,

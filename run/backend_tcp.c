@@ -145,6 +145,14 @@ static bool describe(tutti_backend *backend, tutti_station *by_rank, GError **er
     return true;
 }
 
+bool tutti_tcp_backend_ask_clerks(tutti_backend *backend, GBytes *text, GBytes **replies,
+                                  GError **error)
+{
+    launcher *self = (launcher *)backend;
+    g_autoptr(GBytes) request = request_of(self, (tutti_question){TUTTI_ASK_CLERK}, text);
+    return start_job(self, error) && tutti_tcp_job_ask_all(self->job, request, replies, error);
+}
+
 static void launcher_free(tutti_backend *backend)
 {
     g_clear_pointer(&((launcher *)backend)->job, tutti_tcp_job_free);

@@ -9,6 +9,7 @@
 #include "run/difference.h"
 #include "run/question.h"
 #include "run/script.h"
+#include "run/select/clerk.h"
 
 #include <string.h>
 
@@ -19,6 +20,7 @@ typedef struct {
     tutti_station station;
     const tutti_faults *faults; /* of the task that is running */
     tutti_tcp_ordeal *ordeal;   /* null until that has begun, or if it has no faults */
+    tutti_clerk *clerk;         /* only in a selection */
 } server;
 
 static bool host_agreement(void *data, tutti_program *const *programs, uint64_t *time_ps,
@@ -100,6 +102,15 @@ static GBytes *perform(server *self, const tutti_question *question, GBytes *tex
                                    tutti_real_deadline_ps(plan), error);
 }
 
+static GBytes *ask_clerk(server *self, GBytes *text, GError **error)
+{
+    static const tutti_faults none;
+    self->faults = &none;
+    if (self->clerk == NULL)
+        self->clerk = tutti_clerk_new(&self->cast, NULL, NULL);
+    return tutti_clerk_answer(self->clerk, text, error);
+}
+
 static GBytes *refuse(const char *reason, GError **error)
 {
     g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_FAILED, "the command's request %s", reason);
@@ -124,13 +135,15 @@ static GBytes *answer(tutti_tcp_rank *mesh, GBytes *request, void *data, GError 
                    : refuse("is for an output, and there is none", error);
     g_autoptr(GBytes) text = g_bytes_new_from_bytes(request, sizeof question,
                                                     g_bytes_get_size(request) - sizeof question);
-    return perform(self, &question, text, error);
+    return question.kind == TUTTI_ASK_CLERK ? ask_clerk(self, text, error)
+                                            : perform(self, &question, text, error);
 }
 
 bool tutti_tcp_backend_serve(GError **error)
 {
     server self = {0};
     const bool served = tutti_tcp_serve(answer, &self, error);
+    g_clear_pointer(&self.clerk, tutti_clerk_free);
     g_clear_pointer(&self.gpu, tutti_nccl_rank_free);
     tutti_cast_clear(&self.cast);
     return served;

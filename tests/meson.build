@@ -47,6 +47,8 @@ foreach name : [
   'arithmetic',
   'arithmetic_generate',
   'rooms',
+  'select',
+  'select_parts',
   'shard',
   'simulator',
   'slurm',

@@ -1,10 +1,13 @@
 /* Sees only the public headers and the shared library, as a user's program does. The expected draws
  * are those of hivemind's expert_uid.py under Python 3.11. */
 #include <check.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tutti/select.h>
 #include <tutti/uid.h>
+#include <unistd.h>
 
 typedef struct {
     const char *taken; /* each between spaces */
@@ -124,6 +127,42 @@ START_TEST(cuts_a_long_message_between_characters)
 }
 END_TEST
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+START_TEST(selects_rows)
+{
+    char folder[] = "/tmp/tutti-api-XXXXXX";
+    ck_assert(mkdtemp(folder) != NULL && chdir(folder) == 0);
+    FILE *input = fopen("in.jsonl", "w");
+    for (int row = 0; row < 10; row++)
+        fprintf(input, "{\"input_len\":%d,\"q\":%d}\n", row + 1, row);
+    fclose(input);
+
+    tutti_select_options options = tutti_select_defaults();
+    tutti_select_result result;
+    tutti_error error;
+    ck_assert_int_eq(tutti_select(&options, &result, &error), TUTTI_BAD_INPUT);
+    options.inputs = (const char *[]){"in.jsonl", NULL};
+    options.output = "out";
+    options.metric_field = (const char *[]){"q", NULL};
+    options.format = "jsonl";
+    options.tokens = 20;
+    options.tokens_per_shard = 0;
+    ck_assert_int_eq(tutti_select(&options, NULL, NULL), TUTTI_BAD_INPUT);
+    options.tokens_per_shard = 15;
+    for (options.ranks = 1; options.ranks < 3; options.ranks++) {
+        ck_assert_msg(tutti_select(&options, &result, &error) == TUTTI_OK, "%s", error.message);
+        ck_assert(result.rows == 3 && result.tokens == 27 && result.input_tokens == 55);
+        ck_assert(result.shards == 2 && result.kept_shards == (options.ranks == 1 ? 0 : 2));
+    }
+    ck_assert_int_eq(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = tcase_create("api");
@@ -133,6 +172,7 @@ int main(void)
     tcase_add_test(tests, returns_what_a_full_grid_has);
     tcase_add_test(tests, draws_anew_without_a_seed);
     tcase_add_test(tests, returns_errors);
+    tcase_add_test(tests, selects_rows);
     tcase_add_test(tests, cuts_a_long_message_between_characters);
     Suite *suite = suite_create("test_api");
     suite_add_tcase(suite, tests);

@@ -36,9 +36,9 @@ static uint64_t next_shard(const tutti_selector *self, position *at, uint64_t wo
     return shard;
 }
 
-tutti_tally tutti_terse_shard(const uint64_t *words, uint64_t count, uint64_t tokens_per_shard)
+tutti_amount tutti_terse_shard(const uint64_t *words, uint64_t count, uint64_t tokens_per_shard)
 {
-    tutti_tally shard = {0};
+    tutti_amount shard = {0};
     while (shard.rows < count && shard.tokens < tokens_per_shard)
         shard.tokens += tutti_terse_tokens(words[shard.rows++]);
     return shard;
@@ -163,8 +163,8 @@ bool tutti_shard_deal(tutti_selector *self, GError **error)
         if (self->part.chosen == NULL)
             continue;
         const uint64_t index = tutti_terse_row(*word) - self->part.first_row;
-        tutti_tally *tally = &self->part.chosen[tutti_selector_domain(self, index)];
-        *tally = (tutti_tally){tally->rows + 1, tally->tokens + tutti_terse_tokens(*word)};
+        tutti_amount *tally = &self->part.chosen[tutti_selector_domain(self, index)];
+        *tally = (tutti_amount){tally->rows + 1, tally->tokens + tutti_terse_tokens(*word)};
     }
     g_clear_pointer(&self->part.owner, g_bytes_unref);
     return tutti_stages_share(&self->stages, tokens, place_ranks, error);

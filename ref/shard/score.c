@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <math.h>
 
-TUTTI_ELEMENT uint64_t key_of(tutti_score_type type, tutti_score score, bool lowest)
+TUTTI_ELEMENT uint64_t key_of(tutti_score_type type, tutti_row_score score, bool lowest)
 {
     const bool is_narrow = tutti_score_key_bits(type) == 32;
     const uint64_t all = is_narrow ? UINT32_MAX : UINT64_MAX;
@@ -13,7 +13,7 @@ TUTTI_ELEMENT uint64_t key_of(tutti_score_type type, tutti_score score, bool low
     if (type == TUTTI_SCORES_ORDINAL)
         return score.key ^ flip;
     /* Adding 0 makes +0 of -0. */
-    const tutti_score signed_once = {score.value + 0.0};
+    const tutti_row_score signed_once = {score.value + 0.0};
     const uint64_t rising =
         is_narrow ? tutti_sort_key(TUTTI_FLOAT32, tutti_float_bits((float)signed_once.value))
                   : tutti_sort_key(TUTTI_FLOAT64, signed_once.key);
@@ -22,11 +22,12 @@ TUTTI_ELEMENT uint64_t key_of(tutti_score_type type, tutti_score score, bool low
 
 /* Inlined once for each type, which takes the choice of type out of the loop. */
 TUTTI_ELEMENT void convert(tutti_score_type type, tutti_scoring scoring, tutti_moments moments,
-                           bool lowest, const double *draws, tutti_score *scores, uint32_t count)
+                           bool lowest, const double *draws, tutti_row_score *scores,
+                           uint32_t count)
 {
     const double divisor = tutti_score_round(type, scoring.temperature);
     for (uint32_t index = 0; index < count; index++) {
-        tutti_score score = scores[index];
+        tutti_row_score score = scores[index];
         if (scoring.normalizes) {
             const double offset = tutti_score_round(type, score.value - moments.mean);
             score.value =
@@ -41,7 +42,7 @@ TUTTI_ELEMENT void convert(tutti_score_type type, tutti_scoring scoring, tutti_m
 }
 
 void tutti_scores_to_keys(const tutti_scoring *scoring, tutti_moments moments, bool lowest,
-                          tutti_twister *draws, tutti_score *scores, uint64_t count)
+                          tutti_twister *draws, tutti_row_score *scores, uint64_t count)
 {
     double noise[TUTTI_GUMBEL_BATCH] = {0};
     for (uint64_t first = 0; first < count; first += TUTTI_GUMBEL_BATCH) {

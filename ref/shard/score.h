@@ -16,7 +16,7 @@ typedef enum {
 typedef union {
     double value;
     uint64_t key; /* better rows have lower keys */
-} tutti_score;
+} tutti_row_score;
 
 typedef struct {
     tutti_score_type type;
@@ -45,4 +45,4 @@ static inline uint32_t tutti_score_key_bits(tutti_score_type type)
 /* Replaces each value by its key. The two zeros tie, and NaN comes last. `draws` stands at the
  * first row's draw. */
 void tutti_scores_to_keys(const tutti_scoring *scoring, tutti_moments moments, bool lowest,
-                          tutti_twister *draws, tutti_score *scores, uint64_t count);
+                          tutti_twister *draws, tutti_row_score *scores, uint64_t count);

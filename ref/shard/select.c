@@ -88,8 +88,8 @@ tutti_program *tutti_shard_select_new(tutti_selection selection, const tutti_row
                                       uint64_t first_row, uint64_t row_count, uint32_t ranks,
                                       uint32_t rank)
 {
-    const size_t bytes = (row_count + 1) * (sizeof(tutti_score) + sizeof(uint32_t));
-    tutti_score *scores = g_malloc(bytes);
+    const size_t bytes = (row_count + 1) * (sizeof(tutti_row_score) + sizeof(uint32_t));
+    tutti_row_score *scores = g_malloc(bytes);
     uint32_t *tokens = (uint32_t *)(scores + row_count);
     for (uint64_t index = 0; index < row_count; index++) {
         scores[index].value = own_rows[index].score;

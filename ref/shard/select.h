@@ -6,12 +6,6 @@
 #include "ref/shard/score.h"
 
 typedef struct {
-    uint64_t budget_tokens;    /* 0 takes every row */
-    uint64_t tokens_per_shard; /* 0 makes one shard a rank */
-    bool lowest;
-} tutti_selection;
-
-typedef struct {
     uint64_t shard, row, tokens;
 } tutti_chosen_row;
 
@@ -36,17 +30,17 @@ typedef struct {
 
 typedef struct {
     uint64_t rows, tokens;
-} tutti_tally;
+} tutti_amount;
 
 /* A rank's rows, as tutti_rows_part deals them. */
 typedef struct {
     uint64_t first_row, row_count;
-    tutti_score *scores; /* which are overwritten; null on every rank takes every row */
+    tutti_row_score *scores; /* which are overwritten; null on every rank takes every row */
     const uint32_t *tokens;
     const uint32_t *domains; /* null for none */
     GBytes *owner;           /* of those three; the program drops it once it has chosen */
     tutti_twister draws;     /* at the first row's */
-    tutti_tally *chosen;     /* by domain, or one: the chosen rows are added to it; may be null */
+    tutti_amount *chosen;    /* by domain, or one: the chosen rows are added to it; may be null */
 } tutti_shard_part;
 
 /* Takes over the part's reference to its owner. */
@@ -73,4 +67,4 @@ static inline uint32_t tutti_terse_tokens(uint64_t word)
 }
 
 /* How much of these terse words makes the shard that starts with the first. */
-tutti_tally tutti_terse_shard(const uint64_t *words, uint64_t count, uint64_t tokens_per_shard);
+tutti_amount tutti_terse_shard(const uint64_t *words, uint64_t count, uint64_t tokens_per_shard);
