@@ -181,9 +181,8 @@ static bool write_manifest(const leader *self, GError **error)
     json_t *domains = json_array();
     for (uint32_t domain = 0; has_domains && domain < self->census->names->len; domain++)
         json_array_append_new(domains, describe_domain(self, domain));
-    g_autoptr(json_t) totals =
-        json_pack("{sI sI so}", "input_rows", (json_int_t)self->summary->corpus.rows,
-                  "input_tokens", (json_int_t)self->summary->corpus.tokens, "domains", domains);
+    g_autoptr(json_t) totals = json_pack(
+        "{sI so}", "input_tokens", (json_int_t)self->summary->corpus.tokens, "domains", domains);
     return tutti_output_finish(self->output, totals, error);
 }
 
