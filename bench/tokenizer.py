@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Tokenising on one core, beside the `tokenizers` library in its fastest batch mode. Each run starts
-from a newly loaded tokenizer, so the caches are cold.
+"""Tokenising on one core, beside the `tokenizers` library in its fastest batch mode. Each run
+starts from a newly loaded tokenizer, so the caches are cold.
 
     bench/tokenizer.py [FAMILY]...
 """

@@ -52,6 +52,7 @@ foreach name : [
   'shard',
   'simulator',
   'slurm',
+  'tokenizer',
   'topo',
   'traffic',
   'uid',

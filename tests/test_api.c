@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <tutti/select.h>
+#include <tutti/tokenizer.h>
 #include <tutti/uid.h>
 #include <unistd.h>
 
@@ -163,6 +164,47 @@ START_TEST(selects_rows)
 }
 END_TEST
 
+static tutti_tokenizer *load_small_tokenizer(void)
+{
+    FILE *file = tmpfile();
+    ck_assert_ptr_nonnull(file);
+    fputs("{\"model\": {\"vocab\": {\"a\": 0, \"b\": 1, \"ab\": 2}, \"merges\": [\"a b\"]},"
+          "\"post_processor\": {\"type\": \"BertProcessing\","
+          "\"cls\": [\"[\", 3], \"sep\": [\"]\", 4]}}",
+          file);
+    fflush(file);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
+    tutti_tokenizer *tokenizer = NULL;
+    ck_assert_int_eq(tutti_tokenizer_load(path, &tokenizer, NULL), TUTTI_OK);
+    fclose(file);
+    return tokenizer;
+}
+
+START_TEST(tokenises)
+{
+    tutti_tokenizer *tokenizer = load_small_tokenizer();
+    uint32_t id = 0;
+    ck_assert(tutti_tokenizer_find_token(tokenizer, "ab", &id, NULL) == TUTTI_OK && id == 2);
+    ck_assert_int_eq(tutti_tokenizer_find_eos(tokenizer, &id, NULL), TUTTI_BAD_INPUT);
+    ck_assert_uint_eq(tutti_tokenizer_id_count(tokenizer), 5);
+
+    tutti_encoder *encoder = NULL;
+    tutti_token_ids ids;
+    ck_assert_int_eq(tutti_encoder_new(tokenizer, &encoder, NULL), TUTTI_OK);
+    ck_assert_int_eq(tutti_encode(encoder, "bab", 3, NULL, &ids, NULL), TUTTI_OK);
+    ck_assert(ids.count == 4 && memcmp(ids.ids, (uint32_t[]){3, 1, 2, 4}, 16) == 0);
+    tutti_encode(encoder, "bab", 3, &(tutti_encode_options){1, true}, &ids, NULL);
+    ck_assert(ids.count == 1 && ids.ids[0] == 1);
+    ck_assert(tutti_encode(encoder, NULL, 0, NULL, &ids, NULL) == TUTTI_OK && ids.count == 2);
+    ck_assert(tutti_encode(encoder, NULL, 1, NULL, &ids, NULL) == TUTTI_BAD_INPUT &&
+              ids.count == 0);
+    tutti_encoder_free(encoder);
+    tutti_tokenizer_free(tokenizer);
+    ck_assert(tutti_tokenizer_load(NULL, &tokenizer, NULL) == TUTTI_BAD_INPUT && tokenizer == NULL);
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = tcase_create("api");
@@ -174,6 +216,7 @@ int main(void)
     tcase_add_test(tests, returns_errors);
     tcase_add_test(tests, selects_rows);
     tcase_add_test(tests, cuts_a_long_message_between_characters);
+    tcase_add_test(tests, tokenises);
     Suite *suite = suite_create("test_api");
     suite_add_tcase(suite, tests);
     SRunner *runner = srunner_create(suite);

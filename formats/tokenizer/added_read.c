@@ -42,6 +42,7 @@ static bool normalize(const GArray *normalizers, GString *text, int64_t *steps_l
             return refuse_token(text, "takes too long to normalize", error);
         if (normal.start == normal.end)
             return refuse_token(text, "is empty once normalized", error);
+        /* A normalizer's result always lies in the buffer. */
         tutti_utf8_append(g_string_truncate(text, 0), normal);
     }
     return true;

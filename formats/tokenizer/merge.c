@@ -1,33 +1,48 @@
 #include "formats/tokenizer/merge.h"
 
-#include <string.h>
-
-/* Up to here, a scan for each merge is quicker than a heap. */
-#define SCANNED_IDS_MAX 64
+/* For a short word, a scan for each merge is quicker than a heap. */
+#define PLACE_BITS 6
+#define SCANNED_IDS_MAX (1U << PLACE_BITS)
+#define NO_OFFER (TUTTI_NO_MERGE << PLACE_BITS)
 #define NOWHERE UINT32_MAX
+
+/* The rank of a merge, and then its place. */
+static inline uint32_t offer_of(const tutti_vocabulary *vocabulary, const uint32_t *ids,
+                                unsigned left, unsigned right)
+{
+    return tutti_vocabulary_rank(vocabulary, ids[left], ids[right]) << PLACE_BITS | left;
+}
 
 static size_t merge_by_scans(const tutti_vocabulary *vocabulary, uint32_t *ids, size_t count)
 {
-    uint32_t ranks[SCANNED_IDS_MAX];
-    for (size_t place = 0; place + 1 < count; place++)
-        ranks[place] = tutti_vocabulary_rank(vocabulary, ids[place], ids[place + 1]);
-    while (count > 1) {
-        uint64_t best = UINT64_MAX;
+    uint32_t offers[SCANNED_IDS_MAX];
+    uint64_t live = UINT64_MAX >> (SCANNED_IDS_MAX - count); /* a bit for each place */
+    for (unsigned place = 0; place + 1 < count; place++)
+        offers[place] = offer_of(vocabulary, ids, place, place + 1);
+    for (;;) {
+        uint32_t best = NO_OFFER;
         for (size_t place = 0; place + 1 < count; place++)
-            best = MIN(best, (uint64_t)ranks[place] << 32 | place);
-        if (best >> 32 == TUTTI_NO_MERGE)
+            best = MIN(best, offers[place]);
+        if (best == NO_OFFER)
             break;
-        const size_t place = (uint32_t)best;
-        count--;
-        ids[place] = vocabulary->merged_ids[best >> 32];
-        memmove(ids + place + 1, ids + place + 2, (count - place - 1) * sizeof *ids);
-        memmove(ranks + place, ranks + place + 1, (count - place - 1) * sizeof *ranks);
-        if (place > 0)
-            ranks[place - 1] = tutti_vocabulary_rank(vocabulary, ids[place - 1], ids[place]);
-        if (place + 1 < count)
-            ranks[place] = tutti_vocabulary_rank(vocabulary, ids[place], ids[place + 1]);
+        const unsigned place = best % SCANNED_IDS_MAX;
+        const unsigned right = __builtin_ctzll(live & ~UINT64_C(1) << place);
+        ids[place] = vocabulary->merged_ids[best >> PLACE_BITS];
+        offers[place] = offers[right] = NO_OFFER;
+        live ^= UINT64_C(1) << right;
+
+        const uint64_t before = live & ~(UINT64_MAX << place), after = live & UINT64_MAX << right;
+        if (before != 0) {
+            const unsigned previous = 63 - __builtin_clzll(before);
+            offers[previous] = offer_of(vocabulary, ids, previous, place);
+        }
+        if (after != 0)
+            offers[place] = offer_of(vocabulary, ids, place, __builtin_ctzll(after));
     }
-    return count;
+    size_t kept = 0;
+    for (; live != 0; live &= live - 1)
+        ids[kept++] = ids[__builtin_ctzll(live)];
+    return kept;
 }
 
 typedef struct {
@@ -112,6 +127,8 @@ static size_t merge_by_heap(const tutti_vocabulary *vocabulary, uint32_t *ids, s
 
 size_t tutti_merge_all(const tutti_vocabulary *vocabulary, uint32_t *ids, size_t count)
 {
+    if (count < 2)
+        return count;
     return count <= SCANNED_IDS_MAX ? merge_by_scans(vocabulary, ids, count)
                                     : merge_by_heap(vocabulary, ids, count);
 }

@@ -45,7 +45,7 @@ static inline bool set_has(const tutti_character_set *set, const uint8_t *traits
     return set->is_negated;
 }
 
-static bool may_pass_ascii(const tutti_character_set *set)
+static bool reaches_past_ascii(const tutti_character_set *set)
 {
     for (guint index = 0; set->ranges != NULL && index < set->ranges->len; index++)
         if (g_array_index(set->ranges, tutti_point_range, index).last >= 0x80)
@@ -57,7 +57,7 @@ static bool run_may_start_with(const node *run, unsigned byte)
 {
     if (byte < 0x80)
         return run->has_ascii[byte];
-    return byte >= 0xc0 && byte != TUTTI_PATTERN_AT_END && may_pass_ascii(&run->set);
+    return byte >= 0xc0 && byte != TUTTI_PATTERN_AT_END && reaches_past_ascii(&run->set);
 }
 
 static const node *entry_of(const node *self, unsigned byte)

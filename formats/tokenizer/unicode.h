@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Valid UTF-8, which may hold zeros. */
 typedef struct {
@@ -52,9 +53,16 @@ static inline tutti_utf8 tutti_utf8_of(const GString *text)
     return (tutti_utf8){text->str, text->str + text->len};
 }
 
+/* The text must not lie in `to`. */
 static inline void tutti_utf8_append(GString *to, tutti_utf8 text)
 {
-    g_string_append_len(to, text.start, text.end - text.start);
+    /* Before version 2.76, GLib takes several calls for this. */
+    const size_t length = to->len, more = tutti_utf8_bytes(text);
+    if (length + more >= to->allocated_len)
+        g_string_set_size(to, length + more);
+    to->len = length + more;
+    to->str[to->len] = '\0';
+    memcpy(to->str + length, text.start, more);
 }
 
 /* Reads a character and moves past it. */

@@ -64,8 +64,10 @@ static bool read_tokens(tutti_vocabulary *self, json_t *tokens, GError **error)
     for (void *each = json_object_iter(tokens); each != NULL;
          each = json_object_iter_next(tokens, each)) {
         uint32_t id = 0;
-        if (!tutti_document_id(json_object_iter_value(each), &id, error))
+        if (!tutti_document_id(json_object_iter_value(each), &id, error)) {
+            g_prefix_error(error, "entry %u of 'vocab': ", self->token_count + 1);
             return false;
+        }
         if (is_taken[id])
             return tutti_refuse(error, "two tokens have the id %u", id);
         is_taken[id] = true;

@@ -11,6 +11,7 @@ import os
 import random
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench"))
 import common
 
 common.enter_environment("tokenizers")
-os.environ["TOKENIZERS_PARALLELISM"] = "false"
+os.environ.update(TOKENIZERS_PARALLELISM="false", RUST_BACKTRACE="0")
 
 import tokenizer_api  # noqa: E402
 import tokenizer_models as models  # noqa: E402
@@ -36,15 +37,18 @@ CHARACTERS = [
     *(r"[!-\/]", r"[\S\t]", "(?i:'s|k|[a-t]e)", "(?i:[sdmt]|ll)"),
 ]
 REPEATS = ["", "", "", "+", "+", "*", "?", "{2}", "{1,3}", "{2,}", "?+", "++", "*+"]
+GROUPS = [("(", ")"), ("(?:", ")?"), ("(?=", ")"), ("(?!", ")")]
 # All that tutti may refuse of what is drawn here.
 REFUSALS = ["may match an empty", "'first' is not", "once normalized", "form of two tokens"]
 
 
-def random_regex(draw: random.Random, depth: int = 0) -> str:
+def random_regex(draw: random.Random, depth: int = 0, may_look: bool = True) -> str:
     def item() -> str:
         if draw.random() < 0.2 and depth < 2:
-            opening, closing = draw.choice([("(", ")"), ("(?:", ")?"), ("(?=", ")"), ("(?!", ")")])
-            return opening + random_regex(draw, depth + 1) + closing
+            opening, closing = draw.choice(GROUPS if may_look else GROUPS[:2])
+            # Oniguruma takes no optional group that only looks ahead.
+            inner = random_regex(draw, depth + 1, may_look=may_look and closing == ")")
+            return opening + inner + closing
         one = draw.choice(CHARACTERS)
         return one if one[0] == "(" else one + draw.choice(REPEATS)
 
@@ -106,7 +110,7 @@ def random_shape(draw: random.Random) -> Json:
         "post_processor": draw.choice(processors),
         "truncation": {
             "direction": draw.choice(["Left", "Right"]),
-            **{"max_length": 3, "strategy": "LongestFirst", "stride": 0},
+            "max_length": 3, "strategy": "LongestFirst", "stride": 0,
         },
     }
 
@@ -123,12 +127,16 @@ def damage(draw: random.Random, model: Json) -> None:
         del model["vocab"]["<0xE2>"]
 
 
-def peer_ids(peer: Any, text: str, max_length: int, is_bare: bool) -> list[int] | None:
-    """None where the library panics, as it does on some overlapping added tokens."""
+def peer_ids(peer: Any, text: str, max_length: int, is_bare: bool) -> list[int]:
     side = peer.truncation["direction"] if peer.truncation else "right"
     peer.enable_truncation(max_length or 1 << 30, direction=side)
+    return list(peer.encode(text, add_special_tokens=not is_bare).ids)
+
+
+def unless_panic(function: Callable[..., Any], *arguments: object) -> Any:
+    """The library panics on some odd mixes of normalizers and added tokens."""
     try:
-        return list(peer.encode(text, add_special_tokens=not is_bare).ids)
+        return function(*arguments)
     except BaseException as error:
         if type(error).__name__ != "PanicException":
             raise
@@ -137,7 +145,9 @@ def peer_ids(peer: Any, text: str, max_length: int, is_bare: bool) -> list[int] 
 
 def make_case(draw: random.Random, shape: Json, size: int, count: int) -> Json | None:
     """A tokenizer, and what the library makes of some texts. None if tutti rightly refuses it."""
-    document = models.train(shape, [random_text(draw, 40) for _ in range(50)], size, size // 2)
+    lessons = [random_text(draw, 40) for _ in range(50)]
+    if not (document := unless_panic(models.train, shape, lessons, size, size // 2)):
+        return None
     if shape not in models.SHAPES.values():
         damage(draw, document["model"])
     with tempfile.NamedTemporaryFile("w") as file:
@@ -152,17 +162,19 @@ def make_case(draw: random.Random, shape: Json, size: int, count: int) -> Json |
     for _ in range(count):
         text = random_text(draw, draw.choice([0, 1, 3, 12, 40] if size < 200 else [1, 5, 30, 200]))
         request = (text, draw.choice([0, 0, 2, 9]), draw.random() < 0.2)
-        if (ids := peer_ids(peer, *request)) is not None:
+        if (ids := unless_panic(peer_ids, peer, *request)) is not None:
             assert ours.encode(*request).tolist() == ids, f"{request!r} differs with\n{shape}"
             texts.append([*request, ids])
     return {"tokenizer": document, "texts": texts}
 
 
 def print_vectors() -> None:
+    """A line for each tokenizer, and then one for its texts."""
     draw = random.Random(0)
     for shape in [*models.SHAPES.values(), *(random_shape(draw) for _ in range(40))]:
         if case := make_case(draw, shape, size=120, count=12):
-            print(json.dumps(case, separators=(",", ":")))
+            for part in case.values():
+                print(json.dumps(part, separators=(",", ":")))
 
 
 def main() -> None:

@@ -63,7 +63,8 @@ def check_classes() -> None:
 
 def normalization_tests() -> list[str]:
     common.install(["unicode-data"])
-    lines = bz2.open("/usr/share/unicode/NormalizationTest.txt.bz2", "rt", encoding="utf-8")
+    packed = Path("/usr/share/unicode/NormalizationTest.txt.bz2").read_bytes()
+    lines = bz2.decompress(packed).decode().splitlines()
     fields = [field for line in lines if line[0] not in "#@" for field in line.split(";")[:5]]
     return ["".join(chr(int(point, 16)) for point in field.split()) for field in fields]
 
