@@ -75,6 +75,14 @@ tutti_planted = executable(
 
 test('api', executable('test_api', 'test_api.c', dependencies: [api, check]))
 
+test_datasets = executable(
+  'test_datasets',
+  ['test_datasets.c', 'dataset_lines.c', 'dataset_output.c', 'dataset_support.c'],
+  dependencies: support,
+  link_args: '-Wl,--wrap=write,--wrap=fsync,--wrap=rename',
+)
+test('datasets', test_datasets, depends: products, timeout: 600)
+
 # For tests/peers/bundle.
 shared_library('guest', 'peers/bundle_guest.c', dependencies: libraries, build_by_default: false)
 
