@@ -41,7 +41,7 @@ static const struct {
     {CLEAN "\n[INFO] done\n", "in: line 4: '[INFO] done' is not"},
     {"[\n" CLEAN "]\n", "line 1: a JSON array"},
     {"\xff\xfe{", "UTF-16"},
-    {"{\n  \"a\": 1\n}\n", "line 1 ends inside its record"},
+    {"{\n  \"a\": 1\n}\n", "line 1: the record is cut short, or spread over several lines"},
     {CLEAN "{\"a\":3,\"b\":\"cut", "line 3 ends inside its record"},
     {CLEAN "{\"a\":3}{\"a\":4}\n", "line 3, at '{\"a\":4}': more follows"},
     {CLEAN "{\"a\":3,\"b\":\"\",\"a\":4}\n", "line 3, at '\"a\":4}': a duplicate key"},

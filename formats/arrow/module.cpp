@@ -263,6 +263,16 @@ tutti_arrow_source *open_parquet(const char *path, tutti_arrow_fields fields, GA
     });
 }
 
+/* Arrow's JSON reader miscounts the items of a list of nulls. */
+void mend_nulls(std::shared_ptr<arrow::ArrayData> &data, int64_t length)
+{
+    if (data->type->id() == Type::NA)
+        data = arrow::NullArray(length).data();
+    for (auto &child : data->child_data)
+        mend_nulls(child,
+                   data->type->id() == Type::LIST ? data->GetValues<int32_t>(1)[length] : length);
+}
+
 tutti_arrow_source *open_json(const GString *lines, const ArrowSchema *schema, GError **error)
 {
     return make<tutti_arrow_source>(error, [&](tutti_arrow_source &source) {
@@ -273,6 +283,10 @@ tutti_arrow_source *open_json(const GString *lines, const ArrowSchema *schema, G
         ARROW_ASSIGN_OR_RAISE(
             auto batch,
             arrow::json::ParseOne(options, arrow::Buffer::Wrap(lines->str, lines->len)));
+        arrow::ArrayDataVector columns = batch->column_data();
+        for (auto &column : columns)
+            mend_nulls(column, batch->num_rows());
+        batch = arrow::RecordBatch::Make(source.schema, batch->num_rows(), columns);
         return arrow::RecordBatchReader::Make({batch}).Value(&source.batches);
     });
 }

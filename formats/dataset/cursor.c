@@ -276,7 +276,7 @@ static bool convert_lines(tutti_data_cursor *self, tutti_arrow_request *request,
     if (!tutti_data_cursor_copy_lines(self, lines, error))
         return false;
     g_autoptr(tutti_arrow_source) source =
-        tutti_arrow_loaded()->open_json(lines, reading->schema, error);
+        tutti_arrow_loaded()->open_json(lines, reading->line_schema, error);
     if (source == NULL)
         return tutti_blame(error, self->file->path);
     g_autofree uint64_t *every_row = g_new(uint64_t, request->count);

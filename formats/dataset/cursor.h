@@ -32,12 +32,13 @@ typedef bool (*tutti_batch_visitor)(void *context, const ArrowSchema *type, Arro
 typedef struct {
     const tutti_scan *scan;    /* whose columns to read; the same for all of a cursor's life */
     const ArrowSchema *schema; /* or else all of these */
+    const ArrowSchema *line_schema;
     bool plain;
     tutti_batch_visitor visit;
     void *context;
 } tutti_batch_reading;
 
-/* Reads the stretch as batches. Lines need a schema. */
+/* Reads the stretch as batches. Lines need both schemas. */
 bool tutti_data_cursor_batches(tutti_data_cursor *cursor, const tutti_batch_reading *reading,
                                GError **error);
 

@@ -68,7 +68,7 @@ static bool is_same_type(const ArrowSchema *one, const ArrowSchema *other)
 
 typedef struct {
     tutti_shard_layout *layout;
-    ArrowSchema lines;   /* of all JSON files together */
+
     GHashTable *columns; /* of the layout's schema, by name */
     json_t *features, *meanings;
 } unifier;
@@ -78,7 +78,7 @@ static const ArrowSchema *schema_of(const unifier *self, const tutti_data_file *
 {
     if (file->rows == 0)
         return NULL;
-    return file->format == TUTTI_DATA_LINES ? &self->lines : &file->schema;
+    return file->format == TUTTI_DATA_LINES ? &self->layout->line_schema : &file->schema;
 }
 
 static bool unify_schemas(unifier *self, GError **error)
@@ -87,7 +87,8 @@ static bool unify_schemas(unifier *self, GError **error)
     g_autofree const char **paths = g_new(const char *, files->len);
     for (guint number = 0; number < files->len; number++)
         paths[number] = ((const tutti_data_file *)files->pdata[number])->path;
-    if (!tutti_json_shape_schema(self->layout->dataset->shape, paths, &self->lines, error))
+    if (!tutti_json_shape_schema(self->layout->dataset->shape, paths, &self->layout->line_schema,
+                                 error))
         return false;
 
     ArrowSchema *all = &self->layout->schema;
@@ -191,7 +192,7 @@ static bool unify(tutti_shard_layout *layout, GError **error)
         done = add_features(&self, layout->dataset->files->pdata[number], error);
     if (done)
         describe(&self);
-    tutti_arrow_schema_clear(&self.lines);
+
     return done;
 }
 
@@ -211,6 +212,7 @@ tutti_shard_layout *tutti_shard_layout_new(tutti_dataset *dataset, tutti_shard_f
 void tutti_shard_layout_free(tutti_shard_layout *layout)
 {
     tutti_arrow_schema_clear(&layout->schema);
+    tutti_arrow_schema_clear(&layout->line_schema);
     g_free(layout->metadata);
     g_free(layout->info);
     json_decref(layout->state);

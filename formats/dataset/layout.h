@@ -7,10 +7,11 @@
 typedef struct {
     tutti_dataset *dataset;
     tutti_shard_format format;
-    ArrowSchema schema; /* of all inputs; not for JSON Lines output, which needs none */
-    char *metadata;     /* the features, as `datasets` keeps them in a schema; or null */
-    char *info;         /* dataset_info.json */
-    json_t *state;      /* state.json, but for its fingerprint */
+    ArrowSchema schema;      /* of all inputs; not for JSON Lines output, which needs none */
+    ArrowSchema line_schema; /* of all JSON files together */
+    char *metadata;          /* the features, as `datasets` keeps them in a schema; or null */
+    char *info;              /* dataset_info.json */
+    json_t *state;           /* state.json, but for its fingerprint */
 } tutti_shard_layout;
 
 /* Refuses inputs whose columns do not fit together. */

@@ -92,11 +92,14 @@ bool tutti_record_line_next(tutti_record_line *line, const char *limit)
 static bool check_start(const tutti_record_line *line, GError **error)
 {
     const char *start = line->start;
-    if (start[0] == '{' && start[1] != '\0')
+    const bool stands_alone = start[1] == '\n' || (start[1] == '\r' && start[2] == '\n');
+    if (start[0] == '{' && start[1] != '\0' && !stands_alone)
         return true;
     const char *cause = NULL;
-    if (g_str_has_prefix(start, "\xff\xfe") || g_str_has_prefix(start, "\xfe\xff") ||
-        (start[0] == '{' || (start[0] == '\0' && start[1] == '{')))
+    if (start[0] == '{' && stands_alone)
+        cause = "the record is cut short, or spread over several lines (jq -c joins them)";
+    else if (g_str_has_prefix(start, "\xff\xfe") || g_str_has_prefix(start, "\xfe\xff") ||
+             (start[0] == '{' || (start[0] == '\0' && start[1] == '{')))
         cause = "the text is UTF-16; save it as UTF-8";
     else if (start[0] == '[' && strchr("{]\n", start[1 + strspn(start + 1, " \t\r")]) != NULL)
         cause = "a JSON array, where JSON Lines has one object a line; jq -c '.[]' converts it";

@@ -41,6 +41,7 @@ static bool write_stretch(const tutti_shard_writer *writer, destination *to, GEr
                write_lines(to, error);
     const tutti_batch_reading reading = {.schema =
                                              as_lines ? &from->schema : &writer->layout->schema,
+                                         .line_schema = &writer->layout->line_schema,
                                          .plain = as_lines,
                                          .visit = write_batch,
                                          .context = to};
