@@ -34,10 +34,10 @@ static const struct {
     ['N'] = {SILENT},                             /* NONE */
     [0x88] = {SILENT},                            /* NEWTRUE */
     [0x89] = {SILENT},                            /* NEWFALSE */
-    [']'] = {SILENT},                             /* EMPTY_LIST */
+    [']'] = {TUPLE_END},                          /* EMPTY_LIST, which must not pass unseen */
     ['a'] = {SILENT},                             /* APPEND */
     ['u'] = {SILENT},                             /* SETITEMS */
-    ['}'] = {TUPLE_END},                          /* EMPTY_DICT, which must not pass unseen */
+    ['}'] = {TUPLE_END},                          /* EMPTY_DICT */
     ['K'] = {NUMBER, 1},                          /* BININT1 */
     ['M'] = {NUMBER, 2},                          /* BININT2 */
     ['J'] = {NUMBER, 4},                          /* BININT */

@@ -83,20 +83,58 @@ static uint32_t bits_named(const json_t *vector, const char *name)
     return (uint32_t)g_ascii_strtoull(json_string_value(json_object_get(vector, name)), NULL, 16);
 }
 
+static tutti_moments moments_of(tutti_score_type type, tutti_row_score *scores, uint64_t rows,
+                                uint32_t ranks)
+{
+    g_autofree uint32_t *tokens = g_new0(uint32_t, rows);
+    const tutti_shard_rules rules = {{1, 1}, {type, true}, rows};
+    g_autoptr(GPtrArray) programs = tutti_programs_new();
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        tutti_shard_part part = {.tokens = tokens};
+        tutti_rows_part(rows, ranks, rank, &part.first_row, &part.row_count);
+        part.scores = scores + part.first_row;
+        g_ptr_array_add(programs, tutti_shard_program_new(&rules, &part, ranks, rank));
+    }
+    programs_run(programs);
+    return ((const tutti_selector *)programs->pdata[ranks - 1])->moments;
+}
+
 static void assert_moments(const json_t *vector, uint64_t rows)
 {
     g_autofree double *values = g_new(double, rows);
     vector_terms(&(uint64_t){0}, 0, rows, values);
-    g_autofree uint32_t *tokens = g_new0(uint32_t, rows);
-    const tutti_shard_rules rules = {{1, 1}, {TUTTI_SCORES_FLOAT32, true}, rows};
-    const tutti_shard_part part = {0, rows, (tutti_row_score *)values, tokens};
-    g_autoptr(GPtrArray) programs = tutti_programs_new();
-    g_ptr_array_add(programs, tutti_shard_program_new(&rules, &part, 1, 0));
-    programs_run(programs);
-    const tutti_moments found = ((const tutti_selector *)programs->pdata[0])->moments;
+    const tutti_moments found =
+        moments_of(TUTTI_SCORES_FLOAT32, (tutti_row_score *)values, rows, 3);
     ck_assert_uint_eq(tutti_float_bits((float)found.mean), bits_named(vector, "mean"));
     ck_assert_uint_eq(tutti_float_bits((float)found.deviation), bits_named(vector, "std"));
 }
+
+/* By numpy 2.4.6, of a third of the vectors' terms; for int64, times 2^56. */
+static const struct {
+    tutti_score_type type;
+    uint64_t rows;
+    tutti_moments moments;
+} other_types[] = {
+    {TUTTI_SCORES_FLOAT16, 2003, {0x1.aa4p+0, 0x1.8a4p+0}},
+    {TUTTI_SCORES_FLOAT16, 9001, {0x1.aa8p+0, 0x1.8a4p+0}},
+    {TUTTI_SCORES_FLOAT64, 300000, {0x1.aaaa363d19423p+0, 0x1.8a236b2817a01p+0}},
+    {TUTTI_SCORES_INTEGER, 300000, {0x1.aaaa363d19423p+56, 0x1.8a236b2817a01p+56}},
+    {TUTTI_SCORES_INTEGER, 1000003, {0x1.aaaa53f5a2ac5p+56, 0x1.8a23525b13855p+56}},
+};
+
+START_TEST(moments_of_other_types_are_numpys)
+{
+    const tutti_score_type type = other_types[_i].type;
+    const uint64_t rows = other_types[_i].rows;
+    g_autofree double *values = g_new(double, rows);
+    vector_terms(&(uint64_t){0}, 0, rows, values);
+    for (uint64_t row = 0; row < rows; row++)
+        values[row] = type == TUTTI_SCORES_INTEGER ? trunc(values[row] / 3 * 0x1p56)
+                                                   : tutti_score_round(type, values[row] / 3);
+    const tutti_moments found = moments_of(type, (tutti_row_score *)values, rows, 5);
+    ck_assert_mem_eq(&found, &other_types[_i].moments, sizeof found);
+}
+END_TEST
 
 START_TEST(sums_are_numpys_on_any_ranks)
 {
@@ -258,6 +296,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_test(tests, draws_are_numpys_from_any_row);
     tcase_add_test(tests, draws_follow_libm_after_a_long_skip);
     tcase_add_test(tests, sums_are_numpys_on_any_ranks);
+    tcase_add_loop_test(tests, moments_of_other_types_are_numpys, 0, G_N_ELEMENTS(other_types));
     tcase_add_loop_test(tests, each_domain_keeps_to_its_budget, 0, 15);
     tcase_add_loop_test(tests, reads_numpys_and_torchs_files, 0, G_N_ELEMENTS(sample_files));
     tcase_add_loop_test(tests, a_mutated_file_is_read_or_refused, 0, G_N_ELEMENTS(sample_files));
