@@ -35,6 +35,7 @@ sources += files(
   'select/select.c',
   'select/sheet.c',
   'select/sheet_arrays.c',
+  'select/totals.c',
   'shards.c',
   'site.c',
   'survivors.c',

@@ -182,10 +182,25 @@ START_TEST(predicts_the_exchange_and_writes_the_same)
 }
 END_TEST
 
+START_TEST(lists_many_domains_beside_the_manifest)
+{
+    g_autoptr(GString) rows = g_string_new(NULL);
+    for (int row = 0; row < 20002; row++)
+        g_string_append_printf(rows, "{\"input_len\":2,\"d\":%d}\n", row / 2);
+    write_file("in.jsonl", rows->str);
+    g_auto(command_result) result =
+        run_tutti("select in.jsonl out -d d -T 20002 --format jsonl --ranks 2 --backend tcp");
+    assert_contains(result.out, "10001 of 20002 rows");
+    g_autofree char *table = read_file("out/domains.tsv");
+    ck_assert(g_str_has_suffix(table, "\n9999\t1\t2\t2\t4\n"));
+}
+END_TEST
+
 void tutti_add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, takes_the_scripts_flags, 0, G_N_ELEMENTS(choices));
     tcase_add_loop_test(tests, refuses_with_a_reason, 0, G_N_ELEMENTS(refusals));
+    tcase_add_test(tests, lists_many_domains_beside_the_manifest);
     tcase_add_test(tests, agrees_with_the_original);
     tcase_add_test(tests, predicts_the_exchange_and_writes_the_same);
 }

@@ -164,13 +164,24 @@ static json_t *make_manifest(const tutti_output *self, json_t *totals, GError **
     return manifest;
 }
 
-static bool publish(const tutti_shard_folder *folder, const json_t *manifest, GError **error)
+static bool publish_text(const tutti_shard_folder *folder, const char *name, const char *text,
+                         GError **error)
 {
     g_autofree char *draft = g_build_filename(folder->work, "manifest.part", NULL);
-    g_autofree char *path = g_build_filename(folder->path, TUTTI_FOLDER_MANIFEST, NULL);
-    g_autofree char *text = tutti_json_text(manifest);
+    g_autofree char *path = g_build_filename(folder->path, name, NULL);
     return tutti_shard_folder_make_work(folder, error) && tutti_durable_save(draft, text, error) &&
            tutti_durable_sync(folder->path, error) && tutti_durable_rename(draft, path, error);
+}
+
+static bool publish(const tutti_shard_folder *folder, const json_t *manifest, GError **error)
+{
+    g_autofree char *text = tutti_json_text(manifest);
+    return publish_text(folder, TUTTI_FOLDER_MANIFEST, text, error);
+}
+
+bool tutti_output_attach(tutti_output *output, const char *name, const char *text, GError **error)
+{
+    return output->manifest != NULL || publish_text(output->folder, name, text, error);
 }
 
 bool tutti_output_finish(tutti_output *output, json_t *totals, GError **error)

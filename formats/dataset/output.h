@@ -58,6 +58,9 @@ typedef void (*tutti_output_progress)(void *context, uint64_t more_rows);
 bool tutti_output_write(tutti_output *output, tutti_output_progress progress, void *context,
                         GError **error);
 
+/* For the leader, before the finish: a file that goes with the manifest, unless that is there. */
+bool tutti_output_attach(tutti_output *output, const char *name, const char *text, GError **error);
+
 /* Writes manifest.json: the arguments, each shard, the total rows and tokens, and the members of
  * the object `totals`, such as "domains". */
 bool tutti_output_finish(tutti_output *output, json_t *totals, GError **error);

@@ -15,11 +15,16 @@ tutti_census *tutti_census_new(void)
     return census;
 }
 
+void tutti_census_seal(tutti_census *census)
+{
+    g_clear_pointer(&census->numbers, g_hash_table_unref);
+}
+
 void tutti_census_free(tutti_census *census)
 {
     g_ptr_array_unref(census->names);
     g_array_unref(census->tallies);
-    g_hash_table_unref(census->numbers);
+    tutti_census_seal(census);
     g_string_chunk_free(census->texts);
     g_free(census);
 }
@@ -97,6 +102,7 @@ static int compare_entries(const void *left_entry, const void *right_entry)
 
 void tutti_census_sort(tutti_census *census)
 {
+    tutti_census_seal(census);
     const uint32_t count = census->names->len;
     g_autofree entry *entries = g_new(entry, count + 1);
     for (uint32_t number = 0; number < count; number++)
@@ -106,6 +112,5 @@ void tutti_census_sort(tutti_census *census)
     for (uint32_t number = 0; number < count; number++) {
         census->names->pdata[number] = entries[number].name;
         *tutti_census_tally(census, number) = entries[number].tally;
-        g_hash_table_insert(census->numbers, entries[number].name, GUINT_TO_POINTER(number));
     }
 }

@@ -33,5 +33,8 @@ GVariant *tutti_census_pack_tallies(const tutti_census *census);
 /* Adds the domains and tallies of a packed one. */
 bool tutti_census_merge(tutti_census *census, GVariant *packed, GError **error);
 
-/* Numbers the domains anew: by falling count of rows, and then by name. */
+/* Frees the memory that finding and adding domains take. Neither is possible afterwards. */
+void tutti_census_seal(tutti_census *census);
+
+/* Seals it, and numbers the domains anew: by falling count of rows, and then by name. */
 void tutti_census_sort(tutti_census *census);

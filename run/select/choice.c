@@ -96,6 +96,7 @@ bool tutti_select_choose(tutti_sheet *sheet, tutti_census *all, tutti_cast *cast
     const tutti_select_job *job = sheet->corpus->job;
     if (!renumber(sheet, all, error))
         return false;
+    tutti_census_seal(all);
     g_autofree uint64_t *budgets = take_budgets(job, all);
     const tutti_shard_rules rules = {
         {job->budget_tokens, job->tokens_per_shard, job->lowest},

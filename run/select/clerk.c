@@ -43,6 +43,7 @@ static bool read_rows(void *context, GError **error)
     sheet->row_count = last_start + count - sheet->first_row;
     if (!tutti_sheet_read(sheet, error))
         return false;
+    tutti_census_seal(sheet->census);
     self->yield = tutti_census_pack(sheet->census);
     return true;
 }

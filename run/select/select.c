@@ -7,6 +7,7 @@
 #include "formats/topology.h"
 #include "run/select/chore.h"
 #include "run/select/office.h"
+#include "run/select/totals.h"
 
 enum {
     /* A key, tokens and a domain; and then the copies of rows that are on their way. */
@@ -146,7 +147,7 @@ static bool write_shards(leader *self, GError **error)
     if (!tutti_output_begin(self->output, shards, error))
         return false;
     const tutti_office_order review = {TUTTI_CLERK_REVIEW, g_variant_new_uint32(shards), "(tt)",
-                                       "checking earlier shards"};
+                                       "checking the folder"};
     g_autoptr(GPtrArray) reviews = tutti_office_do(&self->office, review, error);
     if (reviews == NULL)
         return false;
@@ -163,29 +164,6 @@ static bool write_shards(leader *self, GError **error)
     return yields != NULL;
 }
 
-/* Jansson holds no integer beyond 2^63, and JSON no infinity: those stay text. */
-static json_t *describe_domain(const leader *self, uint32_t domain)
-{
-    const char *name = self->census->names->pdata[domain];
-    json_t *value = json_loads(name, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
-    const tutti_amount *all = tutti_census_tally(self->census, domain);
-    return json_pack("{so? sI sI sI sI}", "domain", value != NULL ? value : json_string(name),
-                     "rows", (json_int_t)self->chosen[domain].rows, "tokens",
-                     (json_int_t)self->chosen[domain].tokens, "input_rows", (json_int_t)all->rows,
-                     "input_tokens", (json_int_t)all->tokens);
-}
-
-static bool write_manifest(const leader *self, GError **error)
-{
-    const bool has_domains = tutti_select_job_has_domains(self->job);
-    json_t *domains = json_array();
-    for (uint32_t domain = 0; has_domains && domain < self->census->names->len; domain++)
-        json_array_append_new(domains, describe_domain(self, domain));
-    g_autoptr(json_t) totals = json_pack(
-        "{sI so}", "input_tokens", (json_int_t)self->summary->corpus.tokens, "domains", domains);
-    return tutti_output_finish(self->output, totals, error);
-}
-
 bool tutti_select_run(const tutti_select_job *job, const tutti_select_setting *setting,
                       tutti_select_summary *summary, GError **error)
 {
@@ -199,5 +177,6 @@ bool tutti_select_run(const tutti_select_job *job, const tutti_select_setting *s
                             summary->ranks, &setting->watcher}};
     return self.office.backend != NULL && open_files(&self, scenario, error) &&
            read_rows(&self, error) && choose_rows(&self, error) && write_shards(&self, error) &&
-           write_manifest(&self, error);
+           tutti_select_finish(self.output, tutti_select_job_has_domains(job) ? self.census : NULL,
+                               self.chosen, summary->corpus.tokens, error);
 }
