@@ -1,7 +1,6 @@
 /* Apache Arrow behind its C stream interface. What needs no Arrow is in formats/dataset/. */
 #include <arrow/array.h>
 #include <arrow/array/builder_base.h>
-#include <arrow/array/concatenate.h>
 #include <arrow/c/abi.h>
 #include <arrow/c/bridge.h>
 #include <arrow/compute/api_vector.h>
@@ -12,7 +11,6 @@
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
-#include <arrow/json/reader.h>
 #include <arrow/util/byte_size.h>
 #include <arrow/util/key_value_metadata.h>
 #include <glib.h>
@@ -22,6 +20,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <utility>
 
 extern "C" {
 #include "formats/arrow/module.h"
@@ -263,31 +262,13 @@ tutti_arrow_source *open_parquet(const char *path, tutti_arrow_fields fields, GA
     });
 }
 
-/* Arrow's JSON reader miscounts the items of a list of nulls. */
-void mend_nulls(std::shared_ptr<arrow::ArrayData> &data, int64_t length)
-{
-    if (data->type->id() == Type::NA)
-        data = arrow::NullArray(length).data();
-    for (auto &child : data->child_data)
-        mend_nulls(child,
-                   data->type->id() == Type::LIST ? data->GetValues<int32_t>(1)[length] : length);
-}
-
-tutti_arrow_source *open_json(const GString *lines, const ArrowSchema *schema, GError **error)
+tutti_arrow_source *open_batch(const ArrowArray *batch, const ArrowSchema *schema, GError **error)
 {
     return make<tutti_arrow_source>(error, [&](tutti_arrow_source &source) {
         ARROW_ASSIGN_OR_RAISE(source.schema, borrow(schema));
-        auto options = arrow::json::ParseOptions::Defaults();
-        options.explicit_schema = source.schema;
-        options.unexpected_field_behavior = arrow::json::UnexpectedFieldBehavior::Error;
-        ARROW_ASSIGN_OR_RAISE(
-            auto batch,
-            arrow::json::ParseOne(options, arrow::Buffer::Wrap(lines->str, lines->len)));
-        arrow::ArrayDataVector columns = batch->column_data();
-        for (auto &column : columns)
-            mend_nulls(column, batch->num_rows());
-        batch = arrow::RecordBatch::Make(source.schema, batch->num_rows(), columns);
-        return arrow::RecordBatchReader::Make({batch}).Value(&source.batches);
+        ArrowArray copy = *batch;
+        ARROW_ASSIGN_OR_RAISE(auto rows, arrow::ImportRecordBatch(&copy, source.schema));
+        return arrow::RecordBatchReader::Make({rows}).Value(&source.batches);
     });
 }
 
@@ -659,7 +640,7 @@ template <class Object> void destroy(Object *object)
 extern "C" __attribute__((visibility("default"))) const tutti_arrow_module tutti_arrow_module_1 = {
     .open_messages = open_messages,
     .open_parquet = open_parquet,
-    .open_json = open_json,
+    .open_batch = open_batch,
     .describe = describe,
     .take = take,
     .close_source = destroy,

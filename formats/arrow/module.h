@@ -41,8 +41,9 @@ typedef struct {
     /* Appends the rows of each row group, as uint64_t, to `groups`, which may be null. */
     tutti_arrow_source *(*open_parquet)(const char *path, tutti_arrow_fields fields, GArray *groups,
                                         GError **error);
-    tutti_arrow_source *(*open_json)(const GString *lines, const ArrowSchema *schema,
-                                     GError **error);
+    /* The batch must outlive the source. What is taken from it is a copy. */
+    tutti_arrow_source *(*open_batch)(const ArrowArray *batch, const ArrowSchema *schema,
+                                      GError **error);
     bool (*describe)(tutti_arrow_source *source, ArrowSchema *schema, GError **error);
     /* The stream's batches are small and valid. The source and the rows must outlive it. */
     bool (*take)(tutti_arrow_source *source, const tutti_arrow_request *request,

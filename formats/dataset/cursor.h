@@ -48,9 +48,6 @@ typedef bool (*tutti_line_visitor)(void *context, const tutti_record_line *line,
 bool tutti_data_cursor_lines(tutti_data_cursor *cursor, tutti_line_visitor visit, void *context,
                              GError **error);
 
-/* Appends them, each with a newline. */
-bool tutti_data_cursor_copy_lines(tutti_data_cursor *cursor, GString *lines, GError **error);
-
 /* Refuses a field that is not among the `known` paths, and names the nearest. */
 bool tutti_field_refuse(const char *place, const char *field, GPtrArray *known, GError **error);
 

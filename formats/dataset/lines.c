@@ -1,5 +1,7 @@
 #include "formats/dataset/lines.h"
 
+#include "formats/dataset/tokens.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -81,8 +83,7 @@ bool tutti_record_line_next(tutti_record_line *line, const char *limit)
         /* Files that were joined have a mark at each seam. */
         if (start[0] == UTF8_MARK[0] && strncmp(start, UTF8_MARK, strlen(UTF8_MARK)) == 0)
             start += strlen(UTF8_MARK);
-        while (*start == ' ' || *start == '\t' || *start == '\r')
-            start++;
+        start = tutti_json_skip_spaces(start);
         *line = (tutti_record_line){start, end, line->number + 1};
         if (start < end)
             return true;

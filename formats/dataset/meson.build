@@ -1,4 +1,5 @@
 sources += files(
+  'builder.c',
   'cell.c',
   'cursor.c',
   'dataset.c',
@@ -14,6 +15,7 @@ sources += files(
   'scan.c',
   'shape.c',
   'shard.c',
+  'stretch.c',
   'survey.c',
   'tokens.c',
 )

@@ -15,13 +15,6 @@ static const char *refuse(parser *self, const char *at, const char *problem)
     return NULL;
 }
 
-static inline const char *skip_spaces(const char *at)
-{
-    while (*at == ' ' || *at == '\t' || *at == '\r')
-        at++;
-    return at;
-}
-
 static inline void note(const parser *self, tutti_json_shape *shape, tutti_seen seen)
 {
     if (shape->first[seen] == 0)
@@ -59,7 +52,7 @@ static const char *parse_key(parser *self, const char *at, tutti_json_shape *obj
         memcmp((*member)->name, key.text, key.length) == 0)
         return end;
 
-    tutti_json_string_decode(&key, self->scratch);
+    tutti_json_string_decode(&key, g_string_truncate(self->scratch, 0));
     if (strlen(self->scratch->str) != self->scratch->len)
         return refuse(self, at, "a key that holds a zero character");
     *member = tutti_json_shape_member(object, self->scratch->str);
@@ -71,10 +64,10 @@ static const char *parse_key(parser *self, const char *at, tutti_json_shape *obj
 static const char *parse_object(parser *self, const char *at, tutti_json_shape *shape, int depth)
 {
     const uint64_t object = ++self->objects;
-    at = skip_spaces(at + 1);
+    at = tutti_json_skip_spaces(at + 1);
     if (*at == '}')
         return at + 1;
-    for (guint guess = 0;; at = skip_spaces(at + 1)) {
+    for (guint guess = 0;; at = tutti_json_skip_spaces(at + 1)) {
         tutti_json_shape *member = NULL;
         const char *key = at;
         if ((at = parse_key(self, key, shape, guess, &member)) == NULL)
@@ -83,11 +76,11 @@ static const char *parse_object(parser *self, const char *at, tutti_json_shape *
             return refuse(self, key, "a duplicate key, so one of its values would be lost");
         member->last_object = object;
         guess = member->index + 1;
-        if (*(at = skip_spaces(at)) != ':')
+        if (*(at = tutti_json_skip_spaces(at)) != ':')
             return refuse(self, at, "expected ':'");
-        if ((at = parse_value(self, skip_spaces(at + 1), member, depth + 1)) == NULL)
+        if ((at = parse_value(self, tutti_json_skip_spaces(at + 1), member, depth + 1)) == NULL)
             return NULL;
-        if (*(at = skip_spaces(at)) != ',')
+        if (*(at = tutti_json_skip_spaces(at)) != ',')
             return *at == '}' ? at + 1 : refuse(self, at, "expected ',' or '}'");
     }
 }
@@ -95,13 +88,13 @@ static const char *parse_object(parser *self, const char *at, tutti_json_shape *
 static const char *parse_list(parser *self, const char *at, tutti_json_shape *shape, int depth)
 {
     tutti_json_shape *item = tutti_json_shape_item(shape);
-    at = skip_spaces(at + 1);
+    at = tutti_json_skip_spaces(at + 1);
     if (*at == ']')
         return at + 1;
-    for (;; at = skip_spaces(at + 1)) {
+    for (;; at = tutti_json_skip_spaces(at + 1)) {
         if ((at = parse_value(self, at, item, depth + 1)) == NULL)
             return NULL;
-        if (*(at = skip_spaces(at)) != ',')
+        if (*(at = tutti_json_skip_spaces(at)) != ',')
             return *at == ']' ? at + 1 : refuse(self, at, "expected ',' or ']'");
     }
 }
@@ -114,7 +107,7 @@ static const char *parse_text(parser *self, const char *at, bool is_wanted, tutt
         return refuse(self, string.problem_at, string.problem);
     *cell = (tutti_cell){TUTTI_CELL_TEXT, .text = string.text, .length = string.length};
     if (is_wanted && string.has_escapes) {
-        tutti_json_string_decode(&string, self->scratch);
+        tutti_json_string_decode(&string, g_string_truncate(self->scratch, 0));
         cell->length = self->scratch->len;
         cell->text =
             g_string_chunk_insert_len(self->texts, self->scratch->str, (gssize)cell->length);
@@ -197,13 +190,14 @@ bool tutti_record_parse(tutti_record_parser *self, const tutti_data_file *file,
     for (size_t column = 0; column < self->column_count; column++)
         self->cells[column].kind = TUTTI_CELL_MISSING;
     const char *end = parse_value(self, line->start, self->shape, 0);
-    if (end != NULL && skip_spaces(end) == line->end)
+    if (end != NULL && tutti_json_skip_spaces(end) == line->end)
         return true;
     if (end != NULL)
-        refuse(self, skip_spaces(end), "more follows the record, which must be alone on its line");
+        refuse(self, tutti_json_skip_spaces(end),
+               "more follows the record, which must be alone on its line");
 
     const char *at = self->problem_at;
-    if (skip_spaces(at) == line->end)
+    if (tutti_json_skip_spaces(at) == line->end)
         return tutti_refuse(error,
                             "%s: line %" G_GUINT64_FORMAT
                             " ends inside its record: it is cut short, "

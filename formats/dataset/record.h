@@ -1,6 +1,5 @@
 /* Checks JSON records, notes their shape and picks out some fields, in one pass that allocates
- * nothing for a usual line. Arrow's reader is several times slower, names no line, and guesses
- * types from one block; it converts only the chosen lines, to a schema from these shapes. */
+ * nothing for a usual line. Arrow's reader names no line, and guesses types. */
 #pragma once
 
 #include "formats/dataset/lines.h"

@@ -13,6 +13,16 @@ typedef struct {
     GString *lines;
 } destination;
 
+static bool copy_line(void *lines, const tutti_record_line *line, GError **error G_GNUC_UNUSED)
+{
+    const char *end = line->end;
+    while (g_ascii_isspace(end[-1]))
+        end--;
+    g_string_append_len(lines, line->start, end - line->start);
+    g_string_append_c((GString *)lines, '\n');
+    return true;
+}
+
 static bool write_lines(destination *self, GError **error)
 {
     const bool done = tutti_durable_write(self->file, self->lines->str, self->lines->len, error);
@@ -37,7 +47,7 @@ static bool write_stretch(const tutti_shard_writer *writer, destination *to, GEr
     const tutti_data_file *from = writer->cursor->stretch.file;
     const bool as_lines = to->batches == NULL;
     if (as_lines && from->format == TUTTI_DATA_LINES)
-        return tutti_data_cursor_copy_lines(writer->cursor, to->lines, error) &&
+        return tutti_data_cursor_lines(writer->cursor, copy_line, to->lines, error) &&
                write_lines(to, error);
     const tutti_batch_reading reading = {.schema =
                                              as_lines ? &from->schema : &writer->layout->schema,

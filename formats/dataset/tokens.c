@@ -95,7 +95,6 @@ const char *tutti_json_string_scan(const char *quote, tutti_json_string *string)
 
 void tutti_json_string_decode(const tutti_json_string *string, GString *decoded)
 {
-    g_string_truncate(decoded, 0);
     const char *at = string->text, *end = at + string->length;
     for (const char *escape = NULL; (escape = memchr(at, '\\', (size_t)(end - at))) != NULL;) {
         gunichar letter = 0;

@@ -4,6 +4,13 @@
 
 #include "formats/dataset/cell.h"
 
+static inline const char *tutti_json_skip_spaces(const char *at)
+{
+    while (*at == ' ' || *at == '\t' || *at == '\r')
+        at++;
+    return at;
+}
+
 typedef struct {
     const char *text; /* between the quotes */
     size_t length;
@@ -12,6 +19,7 @@ typedef struct {
 } tutti_json_string;
 
 const char *tutti_json_string_scan(const char *quote, tutti_json_string *string);
+/* Appends. */
 void tutti_json_string_decode(const tutti_json_string *string, GString *decoded);
 
 /* Takes NaN and Infinity too, as Python writes them. Sets `real` only if `wants_real`, or if the

@@ -50,8 +50,10 @@ def common_columns():
         "when": column(pa.timestamp("us", "UTC"), lambda row: row * 10**9),
         "day": column(pa.date32(), lambda row: datetime.date.fromordinal(730000 + row)),
         "price": column(pa.decimal128(9, 2), lambda row: decimal.Decimal(row) / 100),
-        "pair": column(pa.list_(pa.int8(), 2), lambda row: [row % 100, 1]),
-        "deep": column(pa.large_list(member), lambda row: [{"s": str(row), "l": [0.5]}] * (row % 3)),
+        "pair": pa.array([[row % 100, 1] for row in range(ROWS)], pa.list_(pa.int8(), 2)),
+        "deep": column(
+            pa.large_list(member), lambda row: [{"s": str(row), "l": [0.5]}] * (row % 3)
+        ),
         "nothing": pa.nulls(ROWS),
     }
 
@@ -102,7 +104,11 @@ def check_saved_folders():
     whole.select(range(1200, ROWS)).save_to_disk("second")
     whole.to_parquet("whole.parquet")
     via_parquet = select(select(["first", "second"], "parquet"), "arrow", "-T", "0")
-    for shards in select(["first", "second"], "arrow"), select(["whole.parquet"], "arrow"), via_parquet:
+    for shards in (
+        select(["first", "second"], "arrow"),
+        select(["whole.parquet"], "arrow"),
+        via_parquet,
+    ):
         loaded = load(shards)
         assert loaded.features == whole.features, loaded.features
         assert loaded.to_list() == whole.select(CHOSEN).to_list()
@@ -113,7 +119,9 @@ def check_every_type():
     pa.feather.write_feather(whole, "all.feather", compression="zstd", chunksize=700)
     pq.write_table(whole, "all.parquet", row_group_size=600)
     for path, source in ("all.feather", whole), ("all.parquet", pq.read_table("all.parquet")):
-        streams = [pa.ipc.open_stream(next(shard.glob("*.arrow"))) for shard in select([path], "arrow")]
+        streams = [
+            pa.ipc.open_stream(next(shard.glob("*.arrow"))) for shard in select([path], "arrow")
+        ]
         assert_chosen(pa.concat_tables(stream.read_all() for stream in streams), source)
         assert_chosen(pa.concat_tables(map(pq.read_table, select([path], "parquet"))), source)
         rows = [json.loads(line) for shard in select([path], "jsonl") for line in shard.open()]
@@ -127,7 +135,12 @@ def check_every_type():
 
 def check_lines_and_mixed_inputs():
     rows = [
-        {"input_len": 1, "score": score, "at": "2024-01-02", "m": {"l": [None] * (row % 3), "r": row}}
+        {
+            "input_len": 1,
+            "score": score,
+            "at": "2024-01-02",
+            "m": {"l": [None] * (row % 3), "r": row},
+        }
         for row, score in enumerate(SCORES)
     ]
     for codec in "gzip", "zstd":
