@@ -3,6 +3,7 @@
 /* For a short word, a scan for each merge is quicker than a heap. */
 #define PLACE_BITS 6
 #define SCANNED_IDS_MAX (1U << PLACE_BITS)
+#define SCAN_STRIDE 4
 #define NO_OFFER (TUTTI_NO_MERGE << PLACE_BITS)
 #define NOWHERE UINT32_MAX
 
@@ -13,16 +14,27 @@ static inline uint32_t offer_of(const tutti_vocabulary *vocabulary, const uint32
     return tutti_vocabulary_rank(vocabulary, ids[left], ids[right]) << PLACE_BITS | left;
 }
 
+/* It reads on to the end of a stride, whose comparisons need not wait for earlier ones. */
+static inline uint32_t least_of(const uint32_t *offers, size_t count)
+{
+    uint32_t least = NO_OFFER;
+    for (const uint32_t *at = offers; at + 1 < offers + count; at += SCAN_STRIDE) {
+        const uint32_t first = MIN(at[0], at[1]), second = MIN(at[2], at[3]);
+        least = MIN(least, MIN(first, second));
+    }
+    return least;
+}
+
 static size_t merge_by_scans(const tutti_vocabulary *vocabulary, uint32_t *ids, size_t count)
 {
-    uint32_t offers[SCANNED_IDS_MAX];
+    uint32_t offers[SCANNED_IDS_MAX + SCAN_STRIDE];
+    for (size_t place = count - 1; place < count - 1 + SCAN_STRIDE; place++)
+        offers[place] = NO_OFFER;
     uint64_t live = UINT64_MAX >> (SCANNED_IDS_MAX - count); /* a bit for each place */
     for (unsigned place = 0; place + 1 < count; place++)
         offers[place] = offer_of(vocabulary, ids, place, place + 1);
     for (;;) {
-        uint32_t best = NO_OFFER;
-        for (size_t place = 0; place + 1 < count; place++)
-            best = MIN(best, offers[place]);
+        const uint32_t best = least_of(offers, count);
         if (best == NO_OFFER)
             break;
         const unsigned place = best % SCANNED_IDS_MAX;

@@ -110,7 +110,9 @@ def random_shape(draw: random.Random) -> Json:
         "post_processor": draw.choice(processors),
         "truncation": {
             "direction": draw.choice(["Left", "Right"]),
-            "max_length": 3, "strategy": "LongestFirst", "stride": 0,
+            "max_length": 3,
+            "strategy": "LongestFirst",
+            "stride": 0,
         },
     }
 
