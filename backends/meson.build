@@ -18,6 +18,8 @@ sources += files(
   'etcd/settings.c',
   'etcd/store.c',
   'etcd/take.c',
+  'http/fetch.c',
+  'http/load.c',
   'module.c',
   'nccl/communicator.c',
   'nccl/library.c',

@@ -4,6 +4,7 @@ sources += files(
   'memory.c',
   'names.c',
   'parallel.c',
+  'pcg.c',
   'set.c',
   'twister.c',
   'units.c',

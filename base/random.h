@@ -16,6 +16,8 @@ typedef enum {
     TUTTI_STREAM_CLAIMS = 9,
     TUTTI_STREAM_PEERS = 10,
     TUTTI_STREAM_EXPLORER = 11,
+    TUTTI_STREAM_RETRIES = 20,
+    TUTTI_STREAM_SERVER = 21,
 } tutti_stream;
 
 typedef struct {

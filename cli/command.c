@@ -241,3 +241,16 @@ void tutti_print_json(json_t *value)
     putchar('\n');
     json_decref(value);
 }
+
+int tutti_command_run_group(const tutti_command *command, const tutti_command *const *subcommands,
+                            char **arguments, GError **error)
+{
+    if (arguments[1] != NULL && !tutti_asks_for_help(arguments[1]))
+        return tutti_commands_dispatch(subcommands, arguments + 1, error);
+    FILE *stream = arguments[1] != NULL ? stdout : stderr;
+    fprintf(stream, "Usage: tutti %s COMMAND [OPTION...]\n\n%s\n\n", command->name,
+            command->details);
+    tutti_commands_print(subcommands, stream);
+    fprintf(stream, "\n'tutti %s COMMAND --help' lists a command's options.\n", command->name);
+    return arguments[1] != NULL ? 0 : TUTTI_ERROR_INPUT;
+}

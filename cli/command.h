@@ -22,6 +22,10 @@ bool tutti_asks_for_help(const char *argument);
 void tutti_commands_print(const tutti_command *const *commands, FILE *stream);
 int tutti_commands_dispatch(const tutti_command *const *commands, char **arguments, GError **error);
 
+/* The `run` of a command such as "uid", which only has subcommands. */
+int tutti_command_run_group(const tutti_command *command, const tutti_command *const *subcommands,
+                            char **arguments, GError **error);
+
 /* A table of options offered as flags. A list of these ends with null options. */
 typedef struct {
     const tutti_option *options;

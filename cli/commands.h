@@ -11,6 +11,7 @@ extern const tutti_command tutti_prove_command;
 extern const tutti_command tutti_traffic_command;
 extern const tutti_command tutti_topo_command;
 extern const tutti_command tutti_select_command;
+extern const tutti_command tutti_pages_command;
 extern const tutti_command tutti_uid_command;
 extern const tutti_command tutti_schema_command;
 extern const tutti_command tutti_rank_command;

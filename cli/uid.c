@@ -2,8 +2,6 @@
 
 #include "cli/commands.h"
 
-#include <stdio.h>
-
 static const tutti_command *const subcommands[] = {
     &tutti_uid_check_command,
     &tutti_uid_sample_command,
@@ -12,19 +10,9 @@ static const tutti_command *const subcommands[] = {
     NULL,
 };
 
-static void print_usage(const tutti_command *command, FILE *stream)
-{
-    fprintf(stream, "Usage: tutti uid COMMAND [OPTION...]\n\n%s\n\n", command->details);
-    tutti_commands_print(subcommands, stream);
-    fputs("\n'tutti uid COMMAND --help' lists a command's options.\n", stream);
-}
-
 static int run(const tutti_command *command, char **arguments, GError **error)
 {
-    if (arguments[1] != NULL && !tutti_asks_for_help(arguments[1]))
-        return tutti_commands_dispatch(subcommands, arguments + 1, error);
-    print_usage(command, arguments[1] != NULL ? stdout : stderr);
-    return arguments[1] != NULL ? 0 : TUTTI_ERROR_INPUT;
+    return tutti_command_run_group(command, subcommands, arguments, error);
 }
 
 const tutti_command tutti_uid_command = {

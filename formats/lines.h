@@ -12,3 +12,7 @@ typedef bool (*tutti_line_take)(char *line, uint64_t number, void *context, GErr
 
 /* "-" is standard input. Empty lines are passed over. An error gets the file's name and line. */
 bool tutti_lines_read(const char *path, tutti_line_take take, void *context, GError **error);
+
+/* The same for a text that was read already. */
+bool tutti_lines_split(GBytes *bytes, const char *name, tutti_line_take take, void *context,
+                       GError **error);

@@ -29,3 +29,4 @@ sources += files(
 )
 subdir('tokenizer')
 subdir('dataset')
+subdir('pages')

@@ -19,6 +19,7 @@ sources += files(
   'graph_routes.c',
   'injection.c',
   'option.c',
+  'page_options.c',
   'result.c',
   'scenario.c',
   'scenario_options.c',

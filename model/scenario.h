@@ -4,6 +4,7 @@
 #include "model/fault.h"
 #include "ref/arithmetic/reduce.h"
 #include "ref/collectives/shape.h"
+#include "ref/pages/settings.h"
 #include "ref/shard/rows.h"
 #include "ref/uid/claim.h"
 
@@ -74,6 +75,7 @@ typedef enum {
     TUTTI_TASK_SHARDS,
     TUTTI_TASK_CLAIM,
     TUTTI_TASK_PROTOCOL,
+    TUTTI_TASK_PAGES,
     TUTTI_TASK_KIND_COUNT,
 } tutti_task_kind;
 
@@ -106,6 +108,9 @@ typedef struct {
     uint64_t per_rank;
     const char *protocol;
     tutti_claim_settings claim;
+
+    /* <pages>, with per_rank and protocol */
+    tutti_paging paging;
 
     /* <shards> */
     uint64_t rows;
@@ -145,7 +150,7 @@ typedef struct {
 extern const tutti_option tutti_scenario_options[];
 extern const tutti_option tutti_collective_options[];
 extern const tutti_element tutti_collective_element, tutti_uids_element, tutti_shards_element;
-extern const tutti_element tutti_claim_element, tutti_protocol_element;
+extern const tutti_element tutti_claim_element, tutti_protocol_element, tutti_pages_element;
 extern const tutti_element *const tutti_task_elements[TUTTI_TASK_KIND_COUNT + 1];
 extern const tutti_element tutti_expect_element, tutti_task_expect_element;
 extern const tutti_element tutti_golden_element, tutti_vary_element;

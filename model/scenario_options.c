@@ -1,4 +1,5 @@
 /* The options of a scenario's elements, which commands also offer as flags. */
+#include "model/page_options.h"
 #include "model/scenario.h"
 #include "ref/uid/dht/overlay.h"
 
@@ -275,9 +276,11 @@ const tutti_element tutti_claim_element = {"claim", "Ranks claim uids, each on i
                                            protocol_options, task_children};
 const tutti_element tutti_protocol_element = {"protocol", "Ranks run a machine that was registered",
                                               protocol_options, task_children};
+const tutti_element tutti_pages_element = {"pages", "Ranks fetch pages from a simulated server",
+                                           tutti_paging_options, task_children};
 
 const tutti_element *const tutti_task_elements[TUTTI_TASK_KIND_COUNT + 1] = {
     [TUTTI_TASK_COLLECTIVE] = &tutti_collective_element, [TUTTI_TASK_UIDS] = &tutti_uids_element,
     [TUTTI_TASK_SHARDS] = &tutti_shards_element,         [TUTTI_TASK_CLAIM] = &tutti_claim_element,
-    [TUTTI_TASK_PROTOCOL] = &tutti_protocol_element,
+    [TUTTI_TASK_PROTOCOL] = &tutti_protocol_element,     [TUTTI_TASK_PAGES] = &tutti_pages_element,
 };

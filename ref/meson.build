@@ -36,6 +36,7 @@ sources += files(
   'uid/sample.c',
 )
 subdir('collectives')
+subdir('pages')
 subdir('prover')
 subdir('uid/lease')
 if host_machine.cpu_family() == 'x86_64'

@@ -41,3 +41,4 @@ sources += files(
   'survivors.c',
   'uids.c',
 )
+subdir('pages')

@@ -14,7 +14,7 @@ const tutti_task_type *tutti_task_type_of(const tutti_plan *plan)
     static const tutti_task_type *const types[TUTTI_TASK_KIND_COUNT] = {
         [TUTTI_TASK_COLLECTIVE] = &tutti_collective_task, [TUTTI_TASK_UIDS] = &tutti_uids_task,
         [TUTTI_TASK_SHARDS] = &tutti_shards_task,         [TUTTI_TASK_CLAIM] = &tutti_protocol_task,
-        [TUTTI_TASK_PROTOCOL] = &tutti_protocol_task,
+        [TUTTI_TASK_PROTOCOL] = &tutti_protocol_task,     [TUTTI_TASK_PAGES] = &tutti_protocol_task,
     };
     return types[plan->task.kind];
 }

@@ -1,6 +1,7 @@
 #include "run/protocol.h"
 
 #include "base/units.h"
+#include "ref/pages/protocol.h"
 #include "ref/uid/dht/protocol.h"
 #include "ref/uid/lease/protocol.h"
 #include "run/cast.h"
@@ -13,6 +14,7 @@ enum {
 static const tutti_protocol *protocols[PROTOCOLS_MAX + 1] = {
     &tutti_lease_protocol,
     &tutti_check_then_declare_protocol,
+    &tutti_page_protocol,
     NULL,
 };
 

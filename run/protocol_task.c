@@ -1,6 +1,7 @@
 /* The tasks in which ranks talk in letters. */
 #include "run/protocol_task.h"
 
+#include "ref/pages/protocol.h"
 #include "run/task.h"
 
 #include <string.h>
@@ -64,8 +65,11 @@ static bool resolve(tutti_plan *plan, GError **error)
         plan->pattern = tutti_uid_pattern_parse(task->pattern, error);
     if (plan->pattern == NULL)
         return false;
-    plan->protocol_setup = (tutti_protocol_setup){plan->ranks, plan->scenario->seed, task->per_rank,
-                                                  plan->pattern, task->claim};
+    plan->protocol_setup =
+        (tutti_protocol_setup){plan->ranks,   plan->scenario->seed, task->per_rank,
+                               plan->pattern, task->claim,          task->paging};
+    if (task->kind == TUTTI_TASK_PAGES && plan->protocol->check != tutti_page_protocol.check)
+        return tutti_refuse(error, "the machine '%s' fetches no pages", plan->protocol->name);
     return plan->protocol->check(&plan->protocol_setup, error);
 }
 

@@ -236,7 +236,7 @@ static bool has_protocol(const tutti_scenario *scenario)
 {
     for (uint32_t index = 0; index < scenario->tasks->len; index++) {
         const tutti_task_kind kind = tutti_scenario_task(scenario, index)->kind;
-        if (kind == TUTTI_TASK_CLAIM || kind == TUTTI_TASK_PROTOCOL)
+        if (kind == TUTTI_TASK_CLAIM || kind == TUTTI_TASK_PROTOCOL || kind == TUTTI_TASK_PAGES)
             return true;
     }
     return false;

@@ -2,7 +2,6 @@
 
 #include "backends/etcd/access.h"
 #include "backends/etcd/bell.h"
-#include "backends/module.h"
 #include "base/units.h"
 
 #include <stdlib.h>
@@ -16,14 +15,6 @@ enum {
     TOKEN_BYTES_MAX = 16384,
     LOGINS_MAX = 4, /* in one call */
     TRIES_PER_TIMEOUT = 3,
-};
-
-static const tutti_module http_module = {
-    .name = "HTTP",
-    .file = "tutti-http.so",
-    .symbol = TUTTI_HTTP_MODULE_SYMBOL,
-    .variable = "TUTTI_HTTP_MODULE",
-    .remedy = "etcd needs it, and scripts/build makes it, but a bundle leaves it out",
 };
 
 struct tutti_etcd {
@@ -53,7 +44,7 @@ tutti_etcd *tutti_etcd_open(const tutti_etcd_settings *settings, GError **error)
     etcd->timeout_ns = settings->timeout_ps / TUTTI_PS_PER_NS;
     if (!tutti_etcd_access_read(&etcd->access, settings, error))
         return NULL;
-    etcd->http = tutti_module_load(&http_module, error);
+    etcd->http = tutti_http_load(error);
     return etcd->http != NULL ? g_steal_pointer(&etcd) : NULL;
 }
 

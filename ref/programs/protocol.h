@@ -2,15 +2,17 @@
  * may depend on timing. */
 #pragma once
 
+#include "ref/pages/settings.h"
 #include "ref/programs/happening.h"
 #include "ref/uid/claim.h"
 
 typedef struct {
     uint32_t ranks;
     uint64_t seed;
-    uint64_t count;                   /* uids or elements a rank */
+    uint64_t count;                   /* uids, pages or elements a rank */
     const tutti_uid_pattern *pattern; /* of a claim */
     tutti_claim_settings claim;
+    tutti_paging paging;
 } tutti_protocol_setup;
 
 #define TUTTI_FIGURES_MAX 12U

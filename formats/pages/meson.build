@@ -1,0 +1,1 @@
+sources += files('cache.c', 'list.c', 'reply.c')

@@ -1,0 +1,10 @@
+sources += files(
+  'batch.c',
+  'fetch.c',
+  'protocol.c',
+  'rank.c',
+  'referee.c',
+  'sample.c',
+  'seed.c',
+  'server.c',
+)
