@@ -82,6 +82,12 @@ test_datasets = executable(
   link_args: '-Wl,--wrap=write,--wrap=fsync,--wrap=rename',
 )
 test('datasets', test_datasets, depends: products, timeout: 600)
+test(
+  'pages',
+  executable('test_pages', 'test_pages.c', 'pages_api.c', 'pages_load.c', dependencies: [support, api]),
+  depends: products,
+  timeout: 600,
+)
 
 # For tests/peers/bundle.
 shared_library('guest', 'peers/bundle_guest.c', dependencies: libraries, build_by_default: false)
