@@ -69,7 +69,9 @@ static void check_alone(tutti_holders *holders, uint64_t uid, const tutti_happen
     holders->totals.collisions++;
     g_autofree char *name = tutti_claim_uid_text(holders->setup->pattern, uid);
     g_autofree char *now = tutti_describe_time(happening->at_ps);
-    g_autofree char *end = tutti_describe_time(end_of(holders, other));
+    const uint64_t end_ps = end_of(holders, other);
+    g_autofree char *end =
+        end_ps == TUTTI_NEVER ? g_strdup("the end") : tutti_describe_time(end_ps);
     tutti_ruling_breach(ruling, TUTTI_BROKEN_TWO_HOLDERS,
                         "rank %u holds %s at %s, but rank %u holds it until %s", happening->rank,
                         name, now, other->rank, end);

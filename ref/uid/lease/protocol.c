@@ -124,14 +124,15 @@ static uint64_t bytes(const tutti_protocol_setup *setup)
            (uint64_t)uids_of(setup) * (BYTES_A_HELD_UID + setup->claim.rounds * BYTES_A_TAKEN_UID);
 }
 
-/* A round trip takes far less than a lease time, or no lease could be held. */
+/* The work counts twice, for the idling between claims. A round trip takes far less than a lease
+ * time, or no lease could be held. */
 static tutti_tolerance tolerance(const tutti_protocol_setup *setup)
 {
     const tutti_claim_settings *claim = &setup->claim;
     const double trips = uids_of(setup) / TUTTI_TAKE_MAX + setup->ranks;
     const double terms = TERMS_TO_RECOVER + (double)claim->rounds * trips;
     const double recovery_ps =
-        (work_ps(claim) + terms * (double)claim->ttl_ps) / (1 - claim->drift);
+        (2 * work_ps(claim) + terms * (double)claim->ttl_ps) / (1 - claim->drift);
     return (tutti_tolerance){.span_ps = claim->ttl_ps,
                              .recovery_ps = (uint64_t)MIN(recovery_ps, 2.0 * TUTTI_TIME_PS_MAX),
                              .drift = claim->drift,

@@ -7,7 +7,7 @@
 #include "ref/uid/lease/term.h"
 
 enum {
-    WORK_TIMER = TUTTI_CLAIMER_TIMERS, /* starts the first claim, then paces each hold */
+    WORK_TIMER = TUTTI_CLAIMER_TIMERS, /* starts each claim, and paces its hold */
     WRITES_A_HOLD = 4,
     UIDS_A_WRITE = 4,
     LEASES_A_HOLD = 2, /* by default */
@@ -144,7 +144,6 @@ static void begin_claim(lease_rank *self)
     const tutti_protocol_setup *setup = self->setup;
     const uint64_t name = ++self->saved.claims;
     save(self);
-    g_clear_pointer(&self->claimer, tutti_program_free);
     self->claimer = tutti_claimer_new(&(tutti_claimer_setup){
         setup->pattern, setup->count, setup->claim.ttl_ps, setup->claim.drift,
         tutti_mix_in(tutti_mix_in(setup->seed, self->rank), name), name, TUTTI_STORE_RANK,
@@ -152,10 +151,21 @@ static void begin_claim(lease_rank *self)
     relay(self, &(tutti_event){TUTTI_EVENT_START, self->now_ps});
 }
 
+static void claim_within(lease_rank *self, uint64_t time_ps)
+{
+    const tutti_random random =
+        tutti_random_start(self->setup->seed, TUTTI_STREAM_CLAIMS, self->rank);
+    tutti_random own = {tutti_random_at(random, self->saved.claims)};
+    tutti_machine_set_timer(&self->machine, WORK_TIMER, tutti_random_below(&own, time_ps));
+}
+
+/* A rank idles between claims, or it would take its uids back before a waiting one had asked. */
 static void drive_claimer(lease_rank *self, const tutti_event *event)
 {
-    if (self->claimer != NULL && !relay(self, event))
-        begin_claim(self);
+    if (self->claimer == NULL || relay(self, event))
+        return;
+    g_clear_pointer(&self->claimer, tutti_program_free);
+    claim_within(self, tutti_lease_hold_ps(&self->setup->claim) / WRITES_A_HOLD);
 }
 
 /* After its last round a rank keeps its uids, and has work again only if it loses them. */
@@ -192,9 +202,7 @@ static void start(lease_rank *self, const tutti_letter *saved)
         self->highest_fences = g_hash_table_new(NULL, NULL);
         self->lowest_fence = self->saved.ceiling;
     }
-    tutti_random random = tutti_random_start(setup->seed, TUTTI_STREAM_CLAIMS, self->rank);
-    tutti_machine_set_timer(&self->machine, WORK_TIMER,
-                            tutti_random_below(&random, setup->claim.spread_ps));
+    claim_within(self, setup->claim.spread_ps);
 }
 
 static void take_letter(lease_rank *self, const tutti_event *event)
