@@ -70,6 +70,13 @@ tutti_planted = executable(
   dependencies: core,
 )
 
+test(
+  'lease_planted',
+  executable('test_lease_planted', 'test_lease_planted.c', dependencies: support),
+  depends: [tutti, tutti_planted],
+  timeout: 600,
+)
+
 test('api', executable('test_api', 'test_api.c', dependencies: [api, check]))
 
 # For tests/peers/bundle.

@@ -20,20 +20,21 @@ enum {
 /* Before each, three ranks start, claim one uid each and give up. */
 static const struct {
     line lines[5];
-    uint64_t breaches, distinct;
+    uint64_t breaches, held;
     const char *how;
 } stories[] = {
-    {{{1, 0, HOLDS, 7, 10}, {9, 1, HOLDS, 7, 20}}, 1, 1, "rank 1 holds e.7 at"},
-    {{{1, 0, HOLDS, 7, 10}, {10, 1, HOLDS, 7, 20}}, 0, 1},
+    {{{1, 0, HOLDS, 7, 10}, {9, 1, HOLDS, 7, 20}}, 1, 2, "rank 1 holds e.7 at"},
+    {{{1, 0, HOLDS, 7, 10}, {10, 1, HOLDS, 7, 20}}, 0, 2},
     {{{1, 0, HOLDS, 7, 10}, {2, 1, HOLDS, 8, 20}}, 0, 2},
-    {{{1, 0, HOLDS, 7, 10}, {5, 0, RENEWED, 0, 15}, {12, 1, HOLDS, 7, 20}}, 1, 1, "but rank 0"},
-    {{{1, 0, HOLDS, 7, 10}, {11, 1, HOLDS, 7, 20}, {12, 0, RENEWED, 0, 30}}, 1, 1, "but rank 1"},
+    {{{1, 0, HOLDS, 7, 10}, {5, 0, RENEWED, 0, 15}, {12, 1, HOLDS, 7, 20}}, 1, 2, "but rank 0"},
+    {{{1, 0, HOLDS, 7, 10}, {11, 1, HOLDS, 7, 20}, {12, 0, RENEWED, 0, 30}}, 1, 2, "but rank 1"},
     {{{1, 0, HOLDS, 7, 10}, {2, 0, CRASHES}, {3, 1, HOLDS, 7, 20}}, 0, 1},
     {{{1, 0, HOLDS, 7, 10}, {2, 1, HOLDS, 7, 20}, {3, 1, CRASHES}, {4, 2, HOLDS, 7, 20}},
      2,
-     1,
+     2,
      "but rank 0"},
     {{{1, 0, HOLDS, 7, 10}, {2, 0, RELEASED}}, 1, 0, "rank 0 ends with neither"},
+    {{{1, 0, HOLDS, 9, 10}, {2, 1, HOLDS, 9, 20}}, 1, 2, "a uid outside the grid"},
     {{{1, 2, BEGUN, 1}}, 1, 0, "rank 2 ends with neither"},
     {{{1, 1, BEGUN, 2}, {2, 1, HOLDS, 7, 10}, {3, 1, COMPLETE, 2}}, 1, 1, "with 1 of 2 uids"},
 };
@@ -60,9 +61,9 @@ START_TEST(rules_on_a_story)
     }
     for (const line *told = stories[_i].lines; told->at_ps != 0; told++)
         tell(holders, *told, &ruling);
-    tutti_holders_conclude(holders, &ruling);
+    const tutti_holdings totals = tutti_holders_conclude(holders, &ruling);
     ck_assert_uint_eq(ruling.count, stories[_i].breaches);
-    ck_assert_uint_eq(tutti_holders_distinct(holders), stories[_i].distinct);
+    ck_assert_uint_eq(totals.held, stories[_i].held);
     if (ruling.count > 0)
         assert_contains(ruling.how, stories[_i].how);
     tutti_holders_free(holders);

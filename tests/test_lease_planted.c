@@ -29,9 +29,9 @@ static const struct {
 
 static void write_scenario(size_t index, const char *machine)
 {
-    g_autofree char *text =
-        g_strdup_printf("<scenario ranks='%u'>%s<claim method='%s' %s/></scenario>",
-                        flaws[index].ranks, flaws[index].topology, machine, flaws[index].attributes);
+    g_autofree char *text = g_strdup_printf(
+        "<scenario ranks='%u'>%s<claim method='%s' %s/></scenario>", flaws[index].ranks,
+        flaws[index].topology, machine, flaws[index].attributes);
     write_file("claim.xml", text);
 }
 

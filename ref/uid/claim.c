@@ -14,7 +14,8 @@ static void add_time(const tutti_note *note, GString *text)
 
 static void add_uid(const tutti_uid_pattern *pattern, const tutti_note *note, GString *text)
 {
-    tutti_uid_pattern_append(pattern, note->values[0], text);
+    g_autofree char *uid = tutti_claim_uid_text(pattern, note->values[0]);
+    g_string_append(text, uid);
     if (note->values[1] != 0)
         g_string_append_printf(text, " with fence %" PRIu64, note->values[1]);
 }
@@ -30,7 +31,10 @@ static const char *const words_before_count[TUTTI_CLAIM_NOTE_COUNT] = {
 
 void tutti_claim_describe(const tutti_uid_pattern *pattern, const tutti_note *note, GString *text)
 {
-    g_assert(note->kind < TUTTI_CLAIM_NOTE_COUNT);
+    if (note->kind >= TUTTI_CLAIM_NOTE_COUNT) {
+        g_string_append(text, "makes an unknown note");
+        return;
+    }
     switch (note->kind) {
     case TUTTI_CLAIM_HOLDS:
         g_string_append(text, "holds ");
@@ -56,6 +60,8 @@ void tutti_claim_describe(const tutti_uid_pattern *pattern, const tutti_note *no
 
 char *tutti_claim_uid_text(const tutti_uid_pattern *pattern, uint64_t uid)
 {
+    if (uid >= pattern->size)
+        return g_strdup("a uid outside the grid");
     GString *text = g_string_new(NULL);
     tutti_uid_pattern_append(pattern, uid, text);
     return g_string_free(text, false);

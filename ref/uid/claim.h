@@ -39,6 +39,8 @@ typedef enum {
     TUTTI_CLAIM_NOTE_COUNT,
 } tutti_claim_note;
 
+/* These take any note and any uid, since a recording may hold them. */
+
 /* Adds what follows the rank in an account, such as "holds e.3 with fence 7 for 9.8 s". */
 void tutti_claim_describe(const tutti_uid_pattern *pattern, const tutti_note *note, GString *text);
 

@@ -177,18 +177,6 @@ void tutti_holders_see(tutti_holders *holders, const tutti_happening *happening,
                     happening->kind == TUTTI_HAPPENING_STARTED);
 }
 
-uint64_t tutti_holders_distinct(const tutti_holders *holders)
-{
-    uint64_t count = 0;
-    GHashTableIter uids;
-    g_hash_table_iter_init(&uids, holders->newest_of_uid);
-    for (gpointer value = NULL; g_hash_table_iter_next(&uids, NULL, &value);) {
-        uint32_t newest = GPOINTER_TO_UINT(value);
-        count += next_of_uid(holders, &newest) != NULL;
-    }
-    return count;
-}
-
 tutti_holdings tutti_holders_conclude(const tutti_holders *holders, tutti_ruling *ruling)
 {
     tutti_holdings totals = holders->totals;

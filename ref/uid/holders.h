@@ -28,8 +28,5 @@ void tutti_holders_free(tutti_holders *holders);
 void tutti_holders_see(tutti_holders *holders, const tutti_happening *happening,
                        tutti_ruling *ruling);
 
-/* How many different uids the ranks that live hold now. */
-uint64_t tutti_holders_distinct(const tutti_holders *holders);
-
 /* A rank that lives must have ended its last claim with COMPLETE, FULL or GAVE_UP. */
 tutti_holdings tutti_holders_conclude(const tutti_holders *holders, tutti_ruling *ruling);

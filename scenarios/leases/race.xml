@@ -1,5 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Four ranks want eight uids of a grid of six. It is also a good one to explore. -->
 <scenario name="a race for leases" ranks="4">
-  <claim pattern="e.[0:6]" per-rank="2" ttl="100ms"/>
+  <claim pattern="e.[0:6]" per-rank="2" ttl="100ms">
+    <golden digest="45d0fb02444457c2" time="443.496448437ms" tolerance="1%"/>
+  </claim>
 </scenario>
