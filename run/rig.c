@@ -37,7 +37,8 @@ static bool perform(tutti_backend *backend, const tutti_plan *plan, tutti_outcom
                     GError **error)
 {
     tutti_rig *self = (tutti_rig *)backend;
-    if (!tutti_cast_perform(&self->cast, plan, error)) {
+    /* Not `plan`, a copy that the calls would outlive. */
+    if (!tutti_cast_perform(&self->cast, self->plan, error)) {
         self->flaw.broken = self->result.has_stalled ? TUTTI_BROKEN_PROGRESS : TUTTI_BROKEN_PROGRAM;
         return false;
     }

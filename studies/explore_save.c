@@ -1,6 +1,7 @@
 /* Writes a failure as a scenario, once that is seen to fail as `tutti run` reads and runs it. */
 #include "base/file.h"
 #include "formats/scenario.h"
+#include "formats/topology.h"
 #include "studies/explore_variant.h"
 #include "studies/trial.h"
 
@@ -10,6 +11,7 @@
 
 enum {
     NAMES_MAX = 10000,
+    SPELT_LINKS_MAX = 256,
 };
 
 static void add_comment(xmlDoc *document, const tutti_target *target, const tutti_failure *failure)
@@ -28,10 +30,10 @@ static void add_comment(xmlDoc *document, const tutti_target *target, const tutt
     xmlAddPrevSibling(xmlDocGetRootElement(document), xmlNewComment((const xmlChar *)text->str));
 }
 
-static xmlDoc *document_of(const tutti_target *target, const tutti_ground *ground,
-                           const tutti_variant *variant, const tutti_failure *failure)
+static xmlDoc *document_of(const tutti_target *target, const tutti_variant *variant,
+                           const xmlNode *topology, const tutti_failure *failure)
 {
-    const tutti_setting *setting = &ground->setting;
+    const tutti_setting *setting = &variant->setting;
     g_autofree char *name = g_strdup_printf("%s: %s", failure->subject, failure->broken);
     tutti_scenario scenario = *target->scenario;
     scenario.name = name;
@@ -42,8 +44,8 @@ static xmlDoc *document_of(const tutti_target *target, const tutti_ground *groun
     scenario.is_run_twice = g_str_equal(failure->broken, TUTTI_BROKEN_DETERMINISM);
     xmlDoc *document = tutti_scenario_write(&scenario, NULL, NULL);
     xmlNode *root = xmlDocGetRootElement(document);
-    if (target->topology != NULL && setting->topology == target->scenario->topology)
-        xmlAddChild(root, xmlDocCopyNode((xmlNode *)target->topology, document, 1));
+    if (topology != NULL)
+        xmlAddChild(root, xmlDocCopyNode((xmlNode *)topology, document, 1));
     tutti_scenario_write_task(document, &setting->task);
     for (uint32_t index = 0; index < variant->faults->len; index++)
         tutti_scenario_write_fault(root, &g_array_index(variant->faults, tutti_fault, index),
@@ -64,6 +66,26 @@ static bool check_fails(GBytes *text, const char *name, GError **error)
         return tutti_refuse(error, "the scenario passes when it is run on its own");
     return verdict->status == TUTTI_ERROR_FAILED ||
            tutti_refuse(error, "%s", (const char *)verdict->failures->pdata[0]);
+}
+
+static GBytes *failing_text(const tutti_target *target, const tutti_variant *variant,
+                            const xmlNode *topology, const tutti_failure *failure, GError **error)
+{
+    const char *name = "the shrunk scenario";
+    g_autoptr(xmlDoc) document = document_of(target, variant, topology, failure);
+    g_autoptr(GBytes) text = tutti_xml_format_readable(document, true, name, error);
+    return text != NULL && check_fails(text, name, error) ? g_steal_pointer(&text) : NULL;
+}
+
+/* The nodes and links of a topology that is in a file of its own; null if it is not, or is large.
+ */
+static xmlDoc *spelt_out(const xmlNode *node, const tutti_topology *topology)
+{
+    g_autofree char *file = node == NULL ? NULL : tutti_xml_attribute(node, "file");
+    g_autoptr(GBytes) text = file != NULL && topology->links->len <= SPELT_LINKS_MAX
+                                 ? tutti_topology_format(topology, NULL)
+                                 : NULL;
+    return text == NULL ? NULL : tutti_xml_parse(text, file, NULL);
 }
 
 static bool holds(const char *path, GBytes *text)
@@ -124,13 +146,20 @@ bool tutti_failure_save(const tutti_target *target, const tutti_variant *variant
     g_autoptr(tutti_ground) ground = tutti_ground_new(target, &variant->setting, error);
     if (ground == NULL || !tell(ground, variant, failure, error))
         return false;
-    g_autoptr(xmlDoc) document = document_of(target, ground, variant, failure);
     g_clear_pointer(&ground, tutti_ground_free);
-
     g_autofree char *stem = g_strdup_printf("%s-%s", failure->subject, failure->broken);
     g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", '-');
-    g_autoptr(GBytes) text = tutti_xml_format_readable(document, true, stem, error);
-    if (text == NULL || !check_fails(text, stem, error))
+
+    /* Spelt out, a topology may route otherwise, and the scenario must then name its file. */
+    const tutti_topology *topology = variant->setting.topology;
+    const xmlNode *node = topology == target->scenario->topology ? target->topology : NULL;
+    g_autoptr(xmlDoc) spelt = spelt_out(node, topology);
+    g_autoptr(GBytes) text = NULL;
+    if (spelt != NULL)
+        text = failing_text(target, variant, xmlDocGetRootElement(spelt), failure, NULL);
+    if (text == NULL)
+        text = failing_text(target, variant, node, failure, error);
+    if (text == NULL)
         return false;
     failure->path = write_new(folder, stem, text, error);
     return failure->path != NULL;

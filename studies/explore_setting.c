@@ -10,8 +10,12 @@ enum {
     GROUP_LAYOUTS = 64,
     TIGHT_GRID_MAX = 4096,
 
-    /* Work counts bytes of data, and a message or a uid as so many bytes. */
-    WORK_A_MESSAGE = 256,
+    SLICED_RANKS_MAX = 32, /* each slice multiplies the messages */
+
+    /* Work counts bytes of data. Most algorithms send a message or two for each pair of ranks. */
+    WORK_A_PAIR = 2048,
+    WORK_AN_ITEM = 256, /* a uid or a row */
+    BYTES_A_WORK_WITHOUT_DATA = 256,
     USUAL_WORK = 1 << 20,
     DATA_BYTES_MAX = 64 << 20,
 };
@@ -87,9 +91,9 @@ static double data_bytes(tutti_setting *setting)
     const uint64_t *size = tutti_task_size(&setting->task);
     const double count = size == NULL ? 0 : (double)*size;
     if (task->kind == TUTTI_TASK_SHARDS)
-        return count * WORK_A_MESSAGE;
+        return count * WORK_AN_ITEM;
     if (task->kind != TUTTI_TASK_COLLECTIVE)
-        return count * WORK_A_MESSAGE * setting->ranks;
+        return count * WORK_AN_ITEM * setting->ranks;
     return count * tutti_type_bytes(task->reduction.type) * setting->ranks *
            (tutti_op_has_blocks(task->op) ? setting->ranks : 1);
 }
@@ -102,8 +106,9 @@ static double settle_data(tutti_setting *setting)
     const bool is_collective = task->kind == TUTTI_TASK_COLLECTIVE;
     if (is_collective && task->data == TUTTI_DATA_AUTO && bytes > DATA_BYTES_MAX)
         task->data = TUTTI_DATA_NONE;
-    return (double)setting->ranks * setting->ranks * WORK_A_MESSAGE +
-           (is_collective && task->data == TUTTI_DATA_NONE ? bytes / 1024 : bytes);
+    return (double)setting->ranks * setting->ranks * WORK_A_PAIR +
+           (is_collective && task->data == TUTTI_DATA_NONE ? bytes / BYTES_A_WORK_WITHOUT_DATA
+                                                           : bytes);
 }
 
 /* A setting that is many times the usual work is kept as many times less often, unless the user
@@ -180,7 +185,7 @@ static void draw_choices(tutti_latitude latitude, bool has_all_ranks, tutti_sett
         *groups = groups_of_layout(setting->ranks, tutti_random_below(random, GROUP_LAYOUTS));
     if (tutti_varies(latitude, TUTTI_VARIES_ALGORITHM) && tutti_is_auto(task->choices.algorithm))
         task->choices.algorithm = draw_algorithm(task->op, random);
-    if (tutti_varies(latitude, TUTTI_VARIES_CHANNELS))
+    if (tutti_varies(latitude, TUTTI_VARIES_CHANNELS) && setting->ranks <= SLICED_RANKS_MAX)
         draw_slices(task, random);
     if (tutti_varies(latitude, TUTTI_VARIES_ROOT) && task->root == 0 &&
         tutti_op_has_root(task->op) && task->input_folder == NULL)

@@ -20,6 +20,8 @@ foreach name : [
   'dht',
   'diagnosis',
   'engine',
+  'explore',
+  'explore_planted',
   'fate',
   'faults',
   'letters',

@@ -1,0 +1,170 @@
+/* The explorer finds each planted flaw within 1,000 seeds, from whichever seed it starts, and
+ * shrinks it from 8 ranks to a scenario that fails under `run`. */
+#include "tests/explore_support.h"
+
+#define RACE "<collective op='broadcast' algorithm='hasty-relay' bytes='1KiB' values='exact'/>"
+
+/* With `flawed` replaced by `sound`, the shrunk scenario must pass. */
+static const struct {
+    const char *task, *broken, *flawed, *sound, *told;
+    uint32_t seeds, faults_min;
+} flaws[] = {
+    {"<claim method='check-then-declare' pattern='e.[0:8].[0:8]' per-rank='8'/>", "two holders",
+     "method=\"check-then-declare\"", "method=\"lease\"", "free", 100},
+    {"<protocol machine='arrival-order-sum' count='16'/>", "wrong sum", "arrival-order-sum",
+     "rank-order-sum", "rank 0 gets from rank 2 a tensor", 1000},
+    {RACE, "wrong bits", "hasty-relay", "tree", "FAULT: ", 1000, 1},
+    {"<collective op='barrier' algorithm='pairs'/>", "no progress", "pairs", "bruck",
+     "rank 2 waits to send to rank 0", 1000},
+    {"<protocol machine='sum-without-resending'/>", "no progress", NULL, NULL, "FAULT: ", 1000, 1},
+    {"<protocol machine='sum-with-a-global'/>", "not deterministic", "sum-with-a-global",
+     "rank-order-sum", "another timeline", 1000},
+};
+
+static const uint64_t first_seeds[] = {0, 1000, 77777, 123456789012};
+
+static void write_scenario(const char *body)
+{
+    g_autofree char *text = g_strdup_printf("<scenario ranks='8'>%s</scenario>", body);
+    write_file("flawed.xml", text);
+}
+
+static void assert_run_ends_with(const char *path, int status)
+{
+    g_auto(command_result) result = run_planted("run %s", path);
+    ck_assert_msg(result.status == status, "status %d: %.1500s", result.status, result.err);
+}
+
+START_TEST(finds_and_shrinks_a_flaw)
+{
+    const size_t index = _i % G_N_ELEMENTS(flaws);
+    write_scenario(flaws[index].task);
+    g_autoptr(json_t) report =
+        report_of(run_planted("explore flawed.xml --json --seeds %u --seed %" G_GUINT64_FORMAT,
+                              flaws[index].seeds, first_seeds[_i / G_N_ELEMENTS(flaws)]),
+                  TUTTI_ERROR_FAILED);
+    const json_t *found = only_finding(report);
+    ck_assert_str_eq(text_at(found, "broken"), flaws[index].broken);
+    ck_assert_int_eq(number_at(found, "seeds"), number_at(report, "failures"));
+    ck_assert_int_le(number_at(found, "ranks"), 3);
+    ck_assert_int_le(number_at(found, "faults"), 3);
+    ck_assert_int_ge(number_at(found, "faults"), flaws[index].faults_min);
+
+    g_autofree char *saved = read_file(text_at(found, "scenario"));
+    assert_contains(saved, text_at(found, "account"));
+    assert_contains(saved, flaws[index].told);
+    assert_run_ends_with(text_at(found, "scenario"), TUTTI_ERROR_FAILED);
+    if (flaws[index].sound == NULL)
+        return;
+    g_autoptr(GString) mended = g_string_new(saved);
+    g_string_replace(mended, flaws[index].flawed, flaws[index].sound, 0);
+    write_file("mended.xml", mended->str);
+    assert_run_ends_with("mended.xml", 0);
+}
+END_TEST
+
+START_TEST(finds_nothing_in_the_sum_in_rank_order)
+{
+    write_scenario("<protocol machine='rank-order-sum' count='16'/>");
+    g_autoptr(json_t) report = report_of(run_planted("explore flawed.xml --json"), 0);
+    ck_assert_int_eq(number_at(report, "seeds"), 1000);
+    ck_assert_ptr_null(json_object_get(json_object_get(report, "faults"), "drop"));
+    ck_assert(!g_file_test("tutti-failures", G_FILE_TEST_EXISTS));
+}
+END_TEST
+
+START_TEST(the_race_needs_a_fault)
+{
+    write_scenario(RACE);
+    assert_run_ends_with("flawed.xml", 0);
+    g_autoptr(json_t) report = report_of(run_planted("explore flawed.xml --json --fix faults"), 0);
+    ck_assert_int_eq(json_object_size(json_object_get(report, "faults")), 0);
+}
+END_TEST
+
+START_TEST(results_do_not_depend_on_threads)
+{
+    write_scenario(RACE "<protocol machine='arrival-order-sum' count='4'/>");
+    g_auto(command_result) one = run_planted("explore flawed.xml --seeds 2000 --jobs 1");
+    g_auto(command_result) five = run_planted("explore flawed.xml --seeds 2000 --jobs 5");
+    assert_contains(one.out, "hasty-relay: wrong bits");
+    assert_contains(one.out, "arrival-order-sum: wrong sum");
+    ck_assert(g_str_equal(one.out, five.out));
+}
+END_TEST
+
+START_TEST(spares_another_file_of_the_same_name)
+{
+    write_scenario("<collective op='barrier' algorithm='pairs'/>");
+    write_file("barrier-pairs-no-progress.xml", "mine");
+    for (int time = 0; time < 2; time++) {
+        g_autoptr(json_t) report =
+            report_of(run_planted("explore flawed.xml --json --output . --junit out.xml"),
+                      TUTTI_ERROR_FAILED);
+        ck_assert_str_eq(text_at(only_finding(report), "scenario"),
+                         "./barrier-pairs-no-progress-2.xml");
+    }
+    g_autofree char *mine = read_file("barrier-pairs-no-progress.xml");
+    ck_assert_str_eq(mine, "mine");
+    g_autofree char *junit = read_file("out.xml");
+    assert_contains(junit, "of 1000 seeds fail");
+}
+END_TEST
+
+START_TEST(still_tells_a_failure_that_cannot_be_saved)
+{
+    write_scenario("<collective op='barrier' algorithm='pairs'/>");
+    g_auto(command_result) result = run_planted("explore flawed.xml --output flawed.xml/in");
+    ck_assert_int_eq(result.status, TUTTI_ERROR_FAILED);
+    assert_contains(result.out, "rank 2 waits");
+    assert_contains(result.out, "Not saved: flawed.xml/in: ");
+}
+END_TEST
+
+/* Only the slow link of this file lets the relay overtake the root, so the file must stay. */
+START_TEST(keeps_a_topology_that_the_failure_needs)
+{
+    ck_assert_int_eq(g_mkdir_with_parents("deep", 0777), 0);
+    write_file("deep/far.xml",
+               "<topology><host name='a'/><host name='b'/><host name='c'/><switch name='s'/>"
+               "<link from='a' to='s' bandwidth='1GB/s' latency='1ms'/>"
+               "<link from='b' to='s' bandwidth='1GB/s' latency='1us'/>"
+               "<link from='c' to='s' bandwidth='1GB/s' latency='1us'/></topology>");
+    write_file("deep/race.xml",
+               "<scenario name='a -- b --->'><topology file='far.xml'/>" RACE "</scenario>");
+    g_autoptr(json_t) report =
+        report_of(run_planted("explore deep --json --fix faults,root"), TUTTI_ERROR_FAILED);
+    ck_assert_int_eq(number_at(only_finding(report), "faults"), 0);
+    g_autofree char *saved = read_file(text_at(only_finding(report), "scenario"));
+    assert_contains(saved, "<topology");
+    ck_assert_int_eq(remove("deep/far.xml"), 0);
+    assert_run_ends_with(text_at(only_finding(report), "scenario"), TUTTI_ERROR_FAILED);
+}
+END_TEST
+
+START_TEST(drops_those_of_the_scenarios_own_faults_that_do_not_matter)
+{
+    write_scenario(RACE "<fault kind='slow' rank='7' bandwidth='50%'/>"
+                        "<fault kind='delay' rank='0' delay='1234567ns'/>"
+                        "<fault kind='pause' rank='5' for='3us'/>");
+    g_autoptr(json_t) report = report_of(
+        run_planted("explore flawed.xml --json --seeds 20 --fix faults,root"), TUTTI_ERROR_FAILED);
+    ck_assert_int_eq(number_at(report, "ranks_min"), 8);
+    g_autofree char *saved = read_file(text_at(only_finding(report), "scenario"));
+    assert_contains(saved, "ranks=\"3\"");
+    assert_contains(saved, "/>\n  <fault kind=\"delay\" rank=\"0\" delay=\"1ms\"/>\n</scenario>");
+}
+END_TEST
+
+void tutti_add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, finds_and_shrinks_a_flaw, 0,
+                        G_N_ELEMENTS(flaws) * G_N_ELEMENTS(first_seeds));
+    tcase_add_test(tests, finds_nothing_in_the_sum_in_rank_order);
+    tcase_add_test(tests, the_race_needs_a_fault);
+    tcase_add_test(tests, results_do_not_depend_on_threads);
+    tcase_add_test(tests, spares_another_file_of_the_same_name);
+    tcase_add_test(tests, still_tells_a_failure_that_cannot_be_saved);
+    tcase_add_test(tests, keeps_a_topology_that_the_failure_needs);
+    tcase_add_test(tests, drops_those_of_the_scenarios_own_faults_that_do_not_matter);
+}
