@@ -146,9 +146,8 @@ tutti_message_fate tutti_fate_of_message(const tutti_faults *faults, uint32_t fr
     tutti_message_fate fate = {0};
     for (uint32_t index = 0; index < faults->count; index++) {
         const tutti_fault *fault = &faults->list[index];
-        if ((!tutti_fault_is_of_messages(fault) && fault->kind != TUTTI_FAULT_SLOW) ||
-            !tutti_fault_is_on(fault, now_ps) || !matches(fault->rank, from) ||
-            !matches(fault->to, to))
+        if (!tutti_fault_touches_messages(fault) || !tutti_fault_is_on(fault, now_ps) ||
+            !matches(fault->rank, from) || !matches(fault->to, to))
             continue;
         const uint64_t message = tutti_mix_in(salt_of(fault) + from, sequence);
         tutti_random random = tutti_random_start(faults->seed, TUTTI_STREAM_FAULTS, message);

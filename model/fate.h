@@ -31,6 +31,11 @@ typedef struct {
     uint64_t corrupted_bit;           /* modulo the message's bits */
 } tutti_message_fate;
 
+static inline bool tutti_fault_touches_messages(const tutti_fault *fault)
+{
+    return tutti_fault_is_of_messages(fault) || fault->kind == TUTTI_FAULT_SLOW;
+}
+
 /* Of a message that is sent now, by the faults of messages and of slow ranks. `sequence` tells the
  * sender's messages apart. Leaving one fault out does not change what the others do. */
 tutti_message_fate tutti_fate_of_message(const tutti_faults *faults, uint32_t from, uint32_t to,

@@ -77,8 +77,9 @@ struct tutti_sim_job {
     uint64_t message_ps, overhead_bytes;
     double memory_bytes_per_ps;
     bool has_faults;
-    tutti_faults skews; /* none in a job of collectives, whose clocks only measure it */
-    bool is_plain;      /* no faults, observer or letters */
+    tutti_faults message_faults; /* and those of slow ranks */
+    tutti_faults skews;          /* none in a job of collectives, whose clocks only measure it */
+    bool is_plain;               /* no faults, observer or letters */
     tutti_matcher matcher;
     uint32_t lane_count; /* of all calls, in flight or not */
     tutti_sim_result result;

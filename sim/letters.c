@@ -106,7 +106,7 @@ void tutti_sim_send_letter(tutti_sim_job *job, uint32_t rank, const tutti_letter
     tutti_sim_show(job, (tutti_happening){TUTTI_HAPPENING_SENT, rank, .letter = letter});
 
     const tutti_message_fate fate =
-        tutti_fate_of_message(&job->setup->faults, rank, letter->peer,
+        tutti_fate_of_message(&job->message_faults, rank, letter->peer,
                               job->ranks[rank].sent_count++, job->engine->now_ps);
     tutti_envelope *envelope = envelope_of(job, rank, letter);
     if (fate.is_dropped) {

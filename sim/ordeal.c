@@ -36,7 +36,7 @@ static uint64_t latency_ps(const tutti_sim_job *job, uint32_t from, uint32_t to)
 
 uint64_t tutti_sim_slowed_ps(const tutti_sim_job *job, uint32_t rank, uint64_t time_ps)
 {
-    const double speed = tutti_fate_speed(&job->setup->faults, rank, job->engine->now_ps);
+    const double speed = tutti_fate_speed(&job->message_faults, rank, job->engine->now_ps);
     return speed == 1 ? time_ps : tutti_time_to_move((double)time_ps, speed);
 }
 
@@ -47,7 +47,7 @@ void tutti_sim_send_reliably(tutti_sim_job *job, tutti_message *message, uint32_
         job->setup->timeout_ps == 0 ? TUTTI_TIME_PS_BEYOND : job->setup->timeout_ps;
     for (uint64_t waited_ps = 0, resend_ps = 0;; resend_ps *= 2) {
         const tutti_message_fate fate =
-            tutti_fate_of_message(&job->setup->faults, from, to, job->ranks[from].sent_count++,
+            tutti_fate_of_message(&job->message_faults, from, to, job->ranks[from].sent_count++,
                                   tutti_time_add(now_ps, waited_ps));
         if (!fate.is_dropped && !fate.is_corrupted) {
             const uint64_t own_ps = tutti_sim_slowed_ps(job, from, job->message_ps);
@@ -182,9 +182,28 @@ static void follow_fate(void *context, tutti_timer *timer)
         tutti_timer_set(job->engine, timer, MIN(fate.change_ps, TUTTI_TIME_PS_BEYOND));
 }
 
+/* So that a message or a reading of a clock does not look through the faults of every link. */
+static tutti_faults pick(tutti_sim_job *job, bool (*is_wanted)(const tutti_fault *))
+{
+    const tutti_faults *all = &job->setup->faults;
+    TUTTI_ARRAY(tutti_fault) picked = {0};
+    for (uint32_t index = 0; index < all->count; index++)
+        if (is_wanted(&all->list[index]))
+            tutti_array_push(&job->engine->arena, &picked, all->list[index]);
+    return (tutti_faults){picked.items, picked.count, all->seed};
+}
+
+static bool is_skew(const tutti_fault *fault)
+{
+    return fault->kind == TUTTI_FAULT_SKEW;
+}
+
 void tutti_sim_schedule_faults(tutti_sim_job *job)
 {
     const tutti_faults *faults = &job->setup->faults;
+    job->message_faults = pick(job, tutti_fault_touches_messages);
+    if (job->setup->respawn != NULL)
+        job->skews = pick(job, is_skew);
     job->breakdown_timer = (tutti_timer){break_down, job};
     tutti_network_suffer(job->network, faults, job->setup->timeout_ps, lose_message);
     for (uint32_t index = 0; index < faults->count; index++) {
