@@ -1,6 +1,6 @@
 #include "api/api.h"
 #include "api/store.h"
-#include "backends/etcd/keys.h"
+#include "backends/etcd/survey.h"
 #include "base/memory.h"
 #include "ref/uid/grammar.h"
 #include "run/sample.h"

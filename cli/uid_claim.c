@@ -63,6 +63,11 @@ static bool take_signal(const vigil *self)
     return read(self->signals, &signal, sizeof signal) > 0;
 }
 
+static bool is_lost(const vigil *self)
+{
+    return tutti_lease_now_ns() + self->margin_ns >= tutti_holding_valid_until_ns(self->holding);
+}
+
 typedef enum {
     WAKE_LOST,
     WAKE_SIGNAL,
@@ -74,7 +79,7 @@ static wake watch(const vigil *self, int output)
 {
     for (bool is_writable = false;;) {
         const uint64_t until_ns = tutti_holding_valid_until_ns(self->holding);
-        if (tutti_lease_now_ns() + self->margin_ns >= until_ns)
+        if (is_lost(self))
             return WAKE_LOST;
         if (take_signal(self))
             return WAKE_SIGNAL;
@@ -100,15 +105,12 @@ static bool print(const vigil *self, const GString *text, GError **error)
         const wake cause = watch(self, STDOUT_FILENO);
         if (cause == WAKE_LOST)
             return tutti_holding_report_loss(self->holding, error);
-        const ssize_t written = cause == WAKE_WRITABLE ? write(STDOUT_FILENO, text->str + done,
-                                                               MIN(text->len - done, PIPE_BUF))
-                                                       : 0;
-        if (cause == WAKE_SIGNAL || (written < 0 && errno != EAGAIN && errno != EINTR)) {
-            errno = cause == WAKE_SIGNAL ? EINTR : errno;
-            refuse_output(error);
-            tutti_holding_release(self->holding, self->signals, NULL);
-            return false;
-        }
+        if (cause == WAKE_SIGNAL)
+            return tutti_fail(error, TUTTI_ERROR_FAILED, "stopped by a signal");
+        const ssize_t written =
+            write(STDOUT_FILENO, text->str + done, MIN(text->len - done, PIPE_BUF));
+        if (written < 0 && errno != EAGAIN && errno != EINTR)
+            return refuse_output(error);
         done += (size_t)MAX(written, 0);
     }
     return true;
@@ -151,8 +153,11 @@ static bool claim(const char *pattern, const settings *given, GError **error)
 
     const GArray *entries = tutti_holding_entries(holding);
     g_autoptr(GString) text = text_of(entries, given);
-    if (!print(&self, text, error))
+    if (!print(&self, text, error)) {
+        if (!is_lost(&self))
+            tutti_holding_release(holding, self.signals, NULL);
         return false;
+    }
     if (entries->len < given->claim.count)
         g_printerr("tutti: note: the grid is full: it had only %u free of the %" PRIu64 " wanted\n",
                    entries->len, given->claim.count);

@@ -1,4 +1,4 @@
-#include "backends/etcd/keys.h"
+#include "backends/etcd/list.h"
 #include "cli/uid.h"
 #include "reports/holdings.h"
 

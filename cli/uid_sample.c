@@ -1,4 +1,4 @@
-#include "backends/etcd/keys.h"
+#include "backends/etcd/survey.h"
 #include "cli/uid.h"
 #include "formats/lines.h"
 #include "ref/uid/grammar.h"

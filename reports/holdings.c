@@ -1,6 +1,6 @@
 #include "reports/holdings.h"
 
-#include "backends/etcd/keys.h"
+#include "backends/etcd/list.h"
 
 #include <inttypes.h>
 

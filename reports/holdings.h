@@ -1,8 +1,8 @@
 /* Uids that are held in a store, from arrays of tutti_uid_entry. */
 #pragma once
 
-#include <glib.h>
-#include <jansson.h>
+#include "base/json.h"
+
 #include <stdbool.h>
 
 /* One a line, with what is asked for after tabs. */

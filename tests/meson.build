@@ -20,6 +20,7 @@ foreach name : [
   'dht',
   'diagnosis',
   'engine',
+  'etcd',
   'explore',
   'explore_planted',
   'fate',
@@ -80,6 +81,7 @@ test(
 )
 
 test('api', executable('test_api', 'test_api.c', dependencies: [api, check]))
+test('claim_api', executable('test_claim_api', 'test_claim_api.c', dependencies: [api, support]), timeout: 600)
 
 # For tests/peers/bundle.
 shared_library('guest', 'peers/bundle_guest.c', dependencies: libraries, build_by_default: false)

@@ -27,6 +27,14 @@ char *read_file(const char *path)
     return text;
 }
 
+void forget_variables(const char *prefix)
+{
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name != NULL; name++)
+        if (g_str_has_prefix(*name, prefix))
+            g_unsetenv(*name);
+}
+
 char *source_path(const char *relative)
 {
     return g_build_filename(SOURCE_FOLDER, relative, NULL);

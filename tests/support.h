@@ -24,6 +24,9 @@ void tutti_add_tests(TCase *tests);
 void write_file(const char *path, const char *text);
 char *read_file(const char *path);
 
+/* Removes from the environment those whose names start so. */
+void forget_variables(const char *prefix);
+
 /* A path in the source tree. */
 char *source_path(const char *relative);
 

@@ -12,6 +12,7 @@
 enum {
     DEFAULT_PORT = 2379,
     PASSWORD_BYTES_MAX = 4096,
+    QUOTE_BYTES_MAX = 200,
 };
 
 typedef enum {
@@ -109,7 +110,8 @@ static bool is_this_host(const char *host)
 
 static bool is_bare_address(GUri *uri)
 {
-    return uri != NULL && g_uri_get_host(uri) != NULL && g_uri_get_host(uri)[0] != '\0' &&
+    return uri != NULL && g_uri_get_host(uri) != NULL &&
+           g_regex_match_simple("^[\\w.:%-]+\\z", g_uri_get_host(uri), 0, 0) &&
            g_uri_get_port(uri) != 0 && g_uri_get_query(uri) == NULL &&
            g_uri_get_fragment(uri) == NULL && strlen(g_uri_get_path(uri)) <= 1;
 }
@@ -160,10 +162,10 @@ static bool read_members(tutti_etcd_access *self, const tutti_etcd_settings *set
                                     ? g_strdup(*member)
                                     : g_strconcat(g_uri_get_scheme(last), "://", *member, NULL);
         g_clear_pointer(&last, g_uri_unref);
-        last = g_uri_parse(text, G_URI_FLAGS_NONE, NULL);
+        last = g_utf8_validate(text, -1, NULL) ? g_uri_parse(text, G_URI_FLAGS_NONE, NULL) : NULL;
         if (!is_bare_address(last))
-            return tutti_refuse(error, "'%.200s' is not a store's address such as etcd://HOST:PORT",
-                                *member);
+            return tutti_refuse(error, "'%.*s' is not a store's address such as etcd://HOST:PORT",
+                                (int)MIN(strcspn(*member, "?"), QUOTE_BYTES_MAX), *member);
         if (!add_member(self, settings, last, error))
             return false;
     }

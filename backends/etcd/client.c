@@ -79,7 +79,7 @@ uint64_t tutti_etcd_timeout_ns(const tutti_etcd *etcd)
 
 char *tutti_etcd_trouble(tutti_etcd *etcd)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&etcd->lock);
+    TUTTI_LOCK_SCOPE(&etcd->lock);
     return g_strdup(etcd->trouble);
 }
 
@@ -181,7 +181,7 @@ static void check_cluster(tutti_etcd *etcd, tutti_etcd_answer *answer)
 static void learn(const attempt *self, tutti_etcd_answer *answer)
 {
     tutti_etcd *etcd = self->line->etcd;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&etcd->lock);
+    TUTTI_LOCK_SCOPE(&etcd->lock);
     if (answer->verdict == TUTTI_ETCD_DONE)
         check_cluster(etcd, answer);
     if (blames_member(answer->verdict) && etcd->member == self->member)

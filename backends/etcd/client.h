@@ -4,6 +4,10 @@
 #include "backends/etcd/gateway.h"
 #include "backends/etcd/settings.h"
 
+/* Holds a GMutex until the end of the block. */
+#define TUTTI_LOCK_SCOPE(mutex) \
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(mutex)
+
 /* Threads may share it. */
 typedef struct tutti_etcd tutti_etcd;
 

@@ -30,7 +30,7 @@ GThread *tutti_quiet_thread_new(GThreadFunc body, void *data, GError **error)
 static bool take_next(tutti_courier *self)
 {
     tutti_bell_wait(self->store.line.bell, UINT64_MAX);
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&self->lock);
+    TUTTI_LOCK_SCOPE(&self->lock);
     tutti_bell_hush(self->store.line.bell);
     self->current = g_steal_pointer(&self->next);
     self->store.held = self->held;
@@ -40,7 +40,7 @@ static bool take_next(tutti_courier *self)
 /* False if it was broken off. */
 static bool finish_current(tutti_courier *self)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&self->lock);
+    TUTTI_LOCK_SCOPE(&self->lock);
     g_clear_pointer(&self->current, g_free);
     return self->next == NULL && !self->stops;
 }
@@ -73,7 +73,7 @@ tutti_courier *tutti_courier_new(tutti_etcd_store store, tutti_courier_end end, 
 
 void tutti_courier_ask(tutti_courier *courier, const tutti_lease_message *request, uint64_t held)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&courier->lock);
+    TUTTI_LOCK_SCOPE(&courier->lock);
     const tutti_lease_message *latest = courier->next ?: courier->current;
     if (latest != NULL && latest->lease == request->lease && latest->serial == request->serial)
         return;
@@ -97,7 +97,7 @@ void tutti_courier_free(tutti_courier *courier)
     if (courier->thread != NULL)
         stop(courier);
     close(courier->store.line.bell);
-    tutti_etcd_line_clear(&courier->store.line);
+    tutti_etcd_store_clear(&courier->store);
     g_mutex_clear(&courier->lock);
     g_free(courier->current);
     g_free(courier->next);

@@ -100,7 +100,7 @@ static bool command(tutti_holding *self, void (*order)(tutti_program *, uint64_t
                     GError **error)
 {
     tutti_etcd_host *host = self->host;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
+    TUTTI_LOCK_SCOPE(&host->lock);
     const bool withheld = host->withholds_renewals;
     host->withholds_renewals = false;
     g_clear_error(&host->state.failure);
@@ -142,7 +142,7 @@ bool tutti_holding_leave(tutti_holding *holding, int bell, GError **error)
 
 void tutti_holding_renew_by_call(tutti_holding *holding)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&holding->host->lock);
+    TUTTI_LOCK_SCOPE(&holding->host->lock);
     holding->host->withholds_renewals = true;
 }
 
@@ -165,7 +165,7 @@ static bool gather(tutti_holding *self, const tutti_holding_settings *settings, 
 {
     const uint64_t wait_end_ns = tutti_lease_now_ns() + settings->wait_ps / TUTTI_PS_PER_NS;
     const tutti_claim_state *state = &self->host->state;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&self->host->lock);
+    TUTTI_LOCK_SCOPE(&self->host->lock);
     g_autoptr(GError) failure = NULL;
     if (await(self, (goal){is_settled, 0, UINT64_MAX, bell}, &failure))
         await(self, (goal){is_complete, 0, wait_end_ns, bell}, &failure);
@@ -205,8 +205,10 @@ tutti_holding *tutti_holding_claim(const tutti_etcd_settings *store, const char 
                        ? g_strdup(settings->holder)
                        : g_strdup_printf("%s pid %d", g_get_host_name(), (int)getpid());
     self->pattern = tutti_uid_pattern_parse(pattern, error);
-    self->etcd = self->pattern != NULL ? tutti_etcd_open(store, error) : NULL;
-    if (self->etcd == NULL || !check_request(self, settings, error))
+    if (self->pattern == NULL || !check_request(self, settings, error))
+        return NULL;
+    self->etcd = tutti_etcd_open(store, error);
+    if (self->etcd == NULL)
         return NULL;
 
     const tutti_claimer_setup setup = {
@@ -248,7 +250,7 @@ const GArray *tutti_holding_entries(const tutti_holding *holding)
 
 uint64_t tutti_holding_valid_until_ns(tutti_holding *holding)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&holding->host->lock);
+    TUTTI_LOCK_SCOPE(&holding->host->lock);
     const tutti_claim_state *state = &holding->host->state;
     return state->lost_ns == 0 ? state->valid_until_ns : 0;
 }
@@ -260,6 +262,6 @@ int tutti_holding_loss_bell(const tutti_holding *holding)
 
 bool tutti_holding_report_loss(tutti_holding *holding, GError **error)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&holding->host->lock);
+    TUTTI_LOCK_SCOPE(&holding->host->lock);
     return report_loss(holding, error);
 }

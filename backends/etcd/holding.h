@@ -1,7 +1,7 @@
 /* Uids under one lease of etcd, from the claim to their release, for the command and the C API. */
 #pragma once
 
-#include "backends/etcd/keys.h"
+#include "backends/etcd/list.h"
 
 typedef struct tutti_holding tutti_holding;
 

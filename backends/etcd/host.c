@@ -108,7 +108,7 @@ static void deliver(void *context, tutti_lease_message *reply, uint64_t asked_ns
     /* The courier has tried again in the claimer's place. */
     reply->sent_ps = claimer_ps(host, asked_ns);
     const tutti_letter letter = tutti_letter_of(0, reply, tutti_lease_message_bytes(reply));
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
+    TUTTI_LOCK_SCOPE(&host->lock);
     host->state.awaits_revoke &= reply->kind != TUTTI_LEASE_REVOKE;
     tutti_bell_ring(host->news_bell);
     step(host, (tutti_event){TUTTI_EVENT_LETTER, .letter = &letter}, tutti_lease_now_ns());
@@ -122,7 +122,7 @@ static void end_work(void *context, tutti_lease_message *reply, uint64_t asked_n
         deliver(host, reply, asked_ns, NULL);
         return;
     }
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
+    TUTTI_LOCK_SCOPE(&host->lock);
     g_clear_error(&host->state.failure);
     host->state.failure = g_error_copy(failure);
     tutti_bell_ring(host->news_bell);
@@ -198,7 +198,7 @@ tutti_etcd_host *tutti_etcd_host_new(tutti_etcd *etcd, const tutti_claimer_setup
         tutti_etcd_host_free(host);
         return NULL;
     }
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
+    TUTTI_LOCK_SCOPE(&host->lock);
     step(host, (tutti_event){TUTTI_EVENT_START}, tutti_lease_now_ns());
     return host;
 }

@@ -1,6 +1,5 @@
 #include "backends/etcd/store.h"
 
-#include "backends/etcd/keys.h"
 #include "backends/etcd/take.h"
 #include "base/limits.h"
 #include "ref/uid/lease/census.h"
@@ -96,20 +95,18 @@ static bool find(tutti_etcd_store *store, tutti_lease_message *message, GError *
     g_autoptr(json_t) turn = read_turn(store, message, error);
     if (turn == NULL)
         return false;
-    const uint64_t revision = tutti_etcd_header(turn, "revision");
-    if (revision != 0 && revision == store->full_revision)
-        return true;
-
-    g_autoptr(GArray) taken = tutti_etcd_taken(&store->line, store->pattern, error);
-    if (taken == NULL)
+    if ((store->survey.revision == 0 ||
+         tutti_etcd_header(turn, "revision") != store->survey.revision) &&
+        !tutti_etcd_survey_update(&store->survey, &store->line, store->pattern, error))
         return false;
+
+    const GArray *taken = store->survey.taken;
     tutti_census census = tutti_census_start(store->pattern->size, taken->len, message->wanted);
     for (uint32_t index = 0; index < taken->len; index++)
         tutti_census_mark(&census, g_array_index(taken, uint64_t, index), true);
     message->count =
         tutti_census_pick(&census, message->skip, (uint32_t)message->wanted, message->values);
     tutti_census_clear(&census);
-    store->full_revision = message->count == 0 ? revision : 0;
     return true;
 }
 
@@ -128,4 +125,10 @@ tutti_lease_message *tutti_etcd_store_answer(tutti_etcd_store *store,
     memcpy(reply, request, bytes);
     reply->is_reply = true;
     return answers[request->kind](store, reply, error) ? g_steal_pointer(&reply) : NULL;
+}
+
+void tutti_etcd_store_clear(tutti_etcd_store *store)
+{
+    tutti_etcd_line_clear(&store->line);
+    tutti_etcd_survey_clear(&store->survey);
 }

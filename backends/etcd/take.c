@@ -1,12 +1,12 @@
 #include "backends/etcd/take.h"
 
-#include "backends/etcd/keys.h"
+#include "backends/etcd/scan.h"
 
 #include <inttypes.h>
 
 /* The uids of a TAKE that go in one transaction: all, unless etcd's limits are set lower. */
 typedef struct {
-    const tutti_etcd_store *store;
+    tutti_etcd_store *store;
     tutti_lease_message *message;
     uint32_t first, end;
 } batch;
@@ -18,9 +18,10 @@ json_t *tutti_etcd_turn_key(const tutti_etcd *etcd, uint64_t lease)
     return tutti_etcd_bytes(key, strlen(key));
 }
 
+/* The defaults compare its version with 0, and etcd reads a short request sooner. */
 static json_t *is_absent(json_t *key)
 {
-    return json_pack("{sO ss ss}", "key", key, "target", "CREATE", "create_revision", "0");
+    return json_pack("{sO}", "key", key);
 }
 
 static json_t *put(json_t *key, json_t *value, json_t *lease)
@@ -28,14 +29,16 @@ static json_t *put(json_t *key, json_t *value, json_t *lease)
     return json_pack("{s{sO sO sO}}", "request_put", "key", key, "value", value, "lease", lease);
 }
 
-static json_t *get(json_t *key)
+static json_t *key_of(const batch *self, uint32_t place)
 {
-    return json_pack("{s{sO}}", "request_range", "key", key);
+    g_autoptr(GString) key = tutti_etcd_uid_root(self->store->line.etcd);
+    tutti_uid_pattern_append(self->store->pattern, self->message->values[place], key);
+    return tutti_etcd_bytes(key->str, key->len);
 }
 
 /* A transaction that acts only while the turn key is below this batch's mark, and raises it to
- * that. So a late copy does nothing but read. etcd compares values as bytes, and finds no absent
- * one less. */
+ * that. So a late copy does nothing. etcd compares values as bytes, and finds no absent one less.
+ */
 static json_t *guarded(const batch *self, json_t *lease)
 {
     const uint64_t turn = self->message->turn;
@@ -46,40 +49,52 @@ static json_t *guarded(const batch *self, json_t *lease)
                         ? is_absent(key)
                         : json_pack("{sO ss ss sO}", "key", key, "target", "VALUE", "result",
                                     "LESS", "value", mark);
-    return json_pack("{s[o] s[o] s[]}", "compare", guard, "success", put(key, mark, lease),
-                     "failure");
+    return json_pack("{s[o] s[o]}", "compare", guard, "success", put(key, mark, lease));
 }
 
-static json_t *key_of(const batch *self, uint32_t place)
-{
-    g_autoptr(GString) key = tutti_etcd_uid_root(self->store->line.etcd);
-    tutti_uid_pattern_append(self->store->pattern, self->message->values[place], key);
-    return tutti_etcd_bytes(key->str, key->len);
-}
-
-static json_t *transaction_of(const batch *self)
+/* All uids or none; or else each that is free, in a nested transaction of its own. */
+static json_t *write_uids(const batch *self, bool takes_each, GError **error)
 {
     g_autoptr(json_t) lease = tutti_etcd_number(self->message->lease);
     g_autoptr(json_t) holder = tutti_etcd_bytes(self->store->holder, strlen(self->store->holder));
     json_t *transaction = guarded(self, lease);
     for (uint32_t place = self->first; place < self->end; place++) {
         g_autoptr(json_t) key = key_of(self, place);
-        json_array_append_new(json_object_get(transaction, "success"),
-                              json_pack("{s{s[o] s[o] s[o]}}", "request_txn", "compare",
-                                        is_absent(key), "success", put(key, holder, lease),
-                                        "failure", get(key)));
-        json_array_append_new(json_object_get(transaction, "failure"), get(key));
+        json_t *step = put(key, holder, lease);
+        if (takes_each)
+            step = json_pack("{s{s[o] s[o]}}", "request_txn", "compare", is_absent(key), "success",
+                             step);
+        else
+            json_array_append_new(json_object_get(transaction, "compare"), is_absent(key));
+        json_array_append_new(json_object_get(transaction, "success"), step);
     }
-    return transaction;
+    return tutti_etcd_call(&self->store->line, "kv/txn", transaction, error);
+}
+
+static json_t *get(json_t *key)
+{
+    return json_pack("{s{so}}", "request_range", "key", key);
+}
+
+static json_t *read_uids(const batch *self, GError **error)
+{
+    tutti_etcd_line *line = &self->store->line;
+    json_t *steps = json_pack("[o]", get(tutti_etcd_turn_key(line->etcd, self->message->lease)));
+    for (uint32_t place = self->first; place < self->end; place++)
+        json_array_append_new(steps, get(key_of(self, place)));
+    return tutti_etcd_call(line, "kv/txn", json_pack("{so}", "success", steps), error);
+}
+
+static bool has_succeeded(const json_t *transaction)
+{
+    return json_is_true(json_object_get(transaction, "succeeded"));
 }
 
 static uint64_t fence_in(const json_t *response, uint64_t lease, uint64_t revision)
 {
-    const json_t *nested = json_object_get(response, "response_txn");
-    if (json_is_true(json_object_get(nested, "succeeded")))
+    if (json_object_get(response, "response_put") != NULL ||
+        has_succeeded(json_object_get(response, "response_txn")))
         return revision;
-    if (nested != NULL)
-        response = json_array_get(json_object_get(nested, "responses"), 0);
     const json_t *pair =
         json_array_get(json_object_get(json_object_get(response, "response_range"), "kvs"), 0);
     return tutti_etcd_number_in(pair, "lease") == lease
@@ -87,41 +102,59 @@ static uint64_t fence_in(const json_t *response, uint64_t lease, uint64_t revisi
                : 0;
 }
 
+/* Each kind of transaction has a response for the turn key, and then one for each uid. */
 static bool read_fences(const batch *self, const json_t *reply, GError **error)
 {
     tutti_lease_message *message = self->message;
     const json_t *responses = json_object_get(reply, "responses");
-    const uint32_t skipped = json_is_true(json_object_get(reply, "succeeded")) ? 1 : 0;
-    if (json_array_size(responses) != skipped + self->end - self->first)
+    if (json_array_size(responses) != 1 + self->end - self->first)
         return tutti_fail(error, TUTTI_ERROR_UNAVAILABLE, "etcd's reply does not fit the request");
-    for (uint32_t place = self->first; place < self->end; place++)
-        message->values[message->count + place] =
-            fence_in(json_array_get(responses, skipped + place - self->first), message->lease,
-                     tutti_etcd_header(reply, "revision"));
+    const uint64_t revision = tutti_etcd_header(reply, "revision");
+    message->is_gone = fence_in(json_array_get(responses, 0), message->lease, revision) == 0;
+    self->store->expects_clash = false;
+    for (uint32_t place = self->first; place < self->end; place++) {
+        const uint64_t fence =
+            fence_in(json_array_get(responses, 1 + place - self->first), message->lease, revision);
+        message->values[message->count + place] = fence;
+        self->store->expects_clash |= fence == 0;
+    }
     return true;
+}
+
+static bool take_batch(const batch *self, GError **error)
+{
+    /* Nesting takes etcd twice as long, so it waits until a uid has turned out to be taken. */
+    const bool expects_clash = self->store->expects_clash || self->end - self->first == 1;
+    g_autoptr(json_t) reply = write_uids(self, expects_clash, error);
+    if (reply != NULL && !has_succeeded(reply) && !expects_clash) {
+        json_decref(reply);
+        reply = write_uids(self, true, error);
+    }
+    /* An earlier try has acted, or else the lease is gone. */
+    if (reply != NULL && !has_succeeded(reply)) {
+        json_decref(reply);
+        reply = read_uids(self, error);
+    }
+    return reply != NULL && read_fences(self, reply, error);
 }
 
 bool tutti_etcd_take(tutti_etcd_store *store, tutti_lease_message *message, GError **error)
 {
-    for (batch self = {store, message}; self.first < message->count;) {
+    for (batch self = {store, message}; self.first < message->count && !message->is_gone;) {
         self.end = MIN(self.first + (store->batch_max ?: TUTTI_TAKE_MAX), message->count);
         g_autoptr(GError) failure = NULL;
-        g_autoptr(json_t) reply =
-            tutti_etcd_call(&store->line, "kv/txn", transaction_of(&self), &failure);
-        if (reply != NULL) {
-            if (!read_fences(&self, reply, error))
-                return false;
+        if (take_batch(&self, &failure)) {
             self.first = self.end;
         } else if (store->line.verdict == TUTTI_ETCD_TOO_LARGE && self.end - self.first > 1) {
             store->batch_max = (self.end - self.first) / 2;
         } else if (store->line.verdict == TUTTI_ETCD_NO_LEASE) {
             message->is_gone = true;
-            message->count = 0;
-            return true;
         } else {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
     }
+    if (message->is_gone)
+        message->count = 0;
     return true;
 }

@@ -1,0 +1,120 @@
+"""The commands against a sound etcd."""
+
+import json
+import os
+import signal
+from contextlib import ExitStack
+
+from etcd import UIDS, Etcd, Tutti, claim, hold, wait_until
+
+
+def check_claims(etcd: Etcd) -> None:
+    store = f"--store={etcd.store}"
+    assert Tutti("claim", "-n", 2, store).expect() == ["expert.0", "expert.1"]
+    [line] = Tutti("claim", store, "--fences", "--holder=node7:8000", "--ttl=90.5").expect()
+    key = etcd.keys()["expert.2"]
+    assert (line, key.holder) == (f"expert.2\t{key.fence}", "node7:8000")
+    assert "TTL(91s)" in etcd.control("lease", "timetolive", f"{key.lease:x}")
+
+    huge = claim(etcd.store, "huge.[0:1000000000].[0:1000000000]", 300)
+    assert huge.fences() == etcd.fences("huge.") and len(huge.fences()) == 300
+
+    assert Tutti("claim", store, "--namespace=other").expect() == ["expert.0"]
+    assert list(etcd.keys(root="other/uids/")) == ["expert.0"]
+
+    for name in ['a "b"\\ é😀', "x//y%41", "-"]:
+        uids = Tutti("claim", "-n", 2, store, "--", f"{name}.7.[9:11]").expect()
+        assert uids == [f"{name}.7.9", f"{name}.7.10"] and set(uids) == set(etcd.keys(f"{name}."))
+        assert Tutti("list", store, "--", f"{name}.7.").expect() == uids
+
+
+def check_full_grid(etcd: Etcd) -> None:
+    pattern, store = "f.[0:10].[0:100]", f"--store={etcd.store}"
+    grid = {f"f.{row}.{column}" for row in range(10) for column in range(100)}
+    holder = hold(etcd.store, pattern, 998, 60)
+    free = grid - set(holder.fences())
+    assert set(Tutti("sample", pattern, "-n", 3, store).expect(1, "full")) == free
+    assert not claim(etcd.store, pattern, 3).expect(1, "only 2 free of the 3")
+    assert etcd.fences("f.") == holder.fences()
+    assert set(claim(etcd.store, pattern, 3, "--partial").fences()) == free
+    for flag in ["--partial", "--wait=0", "--wait=100ms"]:
+        assert not claim(etcd.store, pattern, 1, flag).expect(1, "the grid is full")
+
+    waiter = claim(etcd.store, pattern, 998, "--wait=50s")
+    holder.stop(signal.SIGINT)
+    assert all(waiter.fences()[uid] > fence for uid, fence in list(holder.fences().items())[::99])
+    assert set(waiter.fences()) == set(holder.fences())
+
+
+def check_listing(etcd: Etcd) -> None:
+    store = f"--store={etcd.store}"
+    for key in ["l.10", "l.9.1", "l.9", "l-.1", "l1.0", "l.09", "l.x", "l\n.1", "l." + "9" * 30]:
+        etcd.control("put", f"list/uids/{key}", "one\n\x1b[2Jtwo")
+    listing = ["list", store, "--namespace=list/"]
+    under = ["l.9", "l.9.1", "l.10", "l." + "9" * 30]
+    assert Tutti(*listing).expect() == [*under, "l-.1", "l1.0"]
+    assert Tutti(*listing, "l.").expect() == under
+    assert Tutti(*listing, "l.9.", "--holders").expect() == ["l.9.1\tone  [2Jtwo"]
+    report = json.loads("".join(Tutti(*listing, "l1.", "--json").expect()))
+    assert (report["uids"], report["holders"]) == (["l1.0"], ["one\n\x1b[2Jtwo"])
+    assert Tutti(*listing, "none.").expect() == []
+    Tutti(*listing, "l").expect(2, "prefix")
+
+
+def check_output(etcd: Etcd) -> None:
+    arguments = ["claim", f"{'o' * 1000}.[0:200]", "-n", "200", f"--store={etcd.store}"]
+    with open("/dev/full", "wb") as full:
+        Tutti(*arguments, out=full.fileno()).expect(2, "none is kept")
+    assert not etcd.keys("o")
+
+    reader, writer = os.pipe()
+    stuck = Tutti(*arguments, out=writer)
+    os.read(reader, 1)
+    stuck.child.terminate()
+    stuck.expect(1, "stopped")
+    assert not etcd.keys("o")
+
+    os.close(reader)
+    Tutti(*arguments, "--hold", out=writer).expect(2, "none is kept")
+    os.close(writer)
+    assert not etcd.keys("o")
+
+
+def commands(stack: ExitStack) -> None:
+    etcd = Etcd(stack).start()
+    check_claims(etcd)
+    check_full_grid(etcd)
+    check_listing(etcd)
+    check_output(etcd)
+
+
+def lifetimes(stack: ExitStack) -> None:
+    etcd = Etcd(stack).start()
+    holders = {name: hold(etcd.store, f"{name}.[0:2]", 2, 3) for name in "abcd"}
+    fences = {name: holder.fences() for name, holder in holders.items()}
+    claim(etcd.store, "once.[0:2]", 2, "--ttl=3s").expect()
+
+    holders["b"].child.send_signal(signal.SIGSTOP)
+    heir = claim(etcd.store, "b.[0:2]", 2, "--wait=50s")
+    etcd.control("lease", "revoke", f"{etcd.keys()['c.0'].lease:x}")
+    etcd.control("del", f"{UIDS}d.1")
+    holders["c"].expect(1, "lost the uids")
+    holders["d"].expect(1, "lost the uids")
+
+    assert all(fence > fences["b"][uid] for uid, fence in heir.fences().items())
+    holders["b"].child.send_signal(signal.SIGCONT)
+    holders["b"].expect(1, "not renewed in time")
+
+    wait_until(lambda: not etcd.keys("once."), 0.2)
+    assert etcd.fences("a.") == fences["a"]
+    holders["a"].stop()
+    assert etcd.fences("a.") == {} and etcd.fences("b.") == heir.fences()
+
+
+def lowered_limits(stack: ExitStack) -> None:
+    etcd = Etcd(stack, "--max-txn-ops=9", "--max-request-bytes=4096").start()
+    for name, count in [("s", 150), ("l" * 500, 20)]:
+        first, second = (claim(etcd.store, f"{name}.[0:{2 * count}]", count) for _ in range(2))
+        assert first.fences() | second.fences() == etcd.fences(f"{name}.")
+        assert len(etcd.keys(f"{name}.")) == 2 * count
+    claim(etcd.store, "h" * 4000 + ".[0:2]", 1).expect(3, "too large")

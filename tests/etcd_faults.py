@@ -1,0 +1,138 @@
+"""The commands against an etcd that dies, hangs or loses replies."""
+
+import json
+import signal
+import socket
+import threading
+import time
+from collections import Counter
+from contextlib import ExitStack
+
+from etcd import UIDS, Etcd, Tutti, claim, hold, wait_until
+from etcd_proxy import Reply, Request, proxy
+
+
+def restart(stack: ExitStack) -> None:
+    etcd = Etcd(stack).start()
+    patient, hasty = hold(etcd.store, "p.[0:4]", 4, 60), hold(etcd.store, "h.[0:4]", 4, 3)
+    before = patient.fences() | hasty.fences()
+    etcd.kill()
+    hasty.expect(1, "not renewed in time; etcd at")
+    heir = claim(etcd.store, "h.[0:4]", 4, "--wait=50s")
+    etcd.start()
+    assert etcd.fences("p.") == patient.fences()
+    patient.stop()
+    assert etcd.keys("p.") == {}
+    assert min(heir.fences().values()) > max(before.values())
+
+
+def hang(stack: ExitStack) -> None:
+    etcd = Etcd(stack).start()
+    renewals: list[float] = []
+
+    def note_renewals(request: Request) -> Reply:
+        arrival = time.monotonic()
+        reply = request.forward(etcd.port)
+        if request.method == "lease/keepalive":
+            renewals.append(arrival)
+        return reply
+
+    ttl_s = 5
+    holder = hold(proxy(stack, note_renewals), "h.[0:4]", 4, ttl_s)
+    leaver = hold(etcd.store, "l.[0:4]", 4, 60, "--timeout=3s")
+    assert holder.fences() and leaver.fences()
+    wait_until(lambda: renewals)
+    etcd.send(signal.SIGSTOP)
+    leaver.child.terminate()
+    late = claim(etcd.store, "h.[0:8]", 1, "--timeout=300ms")
+    holder.expect(1, "not renewed in time")
+    assert time.monotonic() < renewals[-1] + ttl_s
+    late.expect(3, "did not answer within 300 ms")
+    leaver.expect(3, "may stay taken")
+
+
+def lost_replies(stack: ExitStack) -> None:
+    etcd = Etcd(stack).start()
+    seen: Counter[bytes] = Counter()
+    writes: list[Request] = []
+
+    def lose_every_other(request: Request) -> Reply | None:
+        reply = request.forward(etcd.port)
+        if b"request_put" in request.body:
+            writes.append(request)
+        seen[request.method.encode() + request.body] += 1
+        return reply if seen[request.method.encode() + request.body] % 2 == 0 else None
+
+    store = proxy(stack, lose_every_other)
+    rival = hold(etcd.store, "r.[0:400]", 100, 60)
+    theirs = rival.fences()
+    holder = hold(store, "r.[0:400]", 250, 60)
+    assert holder.fences() | theirs == etcd.fences() and len(etcd.keys()) == 350
+
+    # Late copies of its transactions find the rival's uids free, and must leave them so.
+    rival.stop()
+    assert writes and all(request.forward(etcd.port).status == 200 for request in writes)
+    assert etcd.fences() == holder.fences()
+    holder.stop()
+    assert etcd.keys() == {}
+
+
+def deposed_leader(stack: ExitStack) -> None:
+    etcd = Etcd(stack).start()
+
+    def renew_in_an_old_term(request: Request) -> Reply:
+        reply = request.forward(etcd.port)
+        if request.method == "lease/keepalive":
+            body = json.loads(reply.body)
+            body["result"]["header"]["raft_term"] = "1"
+            reply.body = json.dumps(body).encode()
+        return reply
+
+    holder = hold(proxy(stack, renew_in_an_old_term), "d.[0:2]", 1, 3)
+    assert holder.fences()
+    holder.expect(1, "not renewed in time")
+
+
+def pages(stack: ExitStack) -> None:
+    etcd = Etcd(stack).start()
+    count = 10050
+    claim(etcd.store, f"p.[0:{count}]", count).expect()
+    uids = [f"p.{index}" for index in range(count)]
+    compacts = threading.Event()
+
+    def change_between_pages(request: Request) -> Reply:
+        if json.loads(request.body)["revision"] != "0" and "p.9999" in uids:
+            deletion = json.loads(etcd.control("del", f"{UIDS}{uids[doomed]}", "-w=json"))
+            if compacts.is_set():
+                etcd.control("compact", str(deletion["header"]["revision"]))
+                del uids[doomed]
+        return request.forward(etcd.port)
+
+    store, doomed = f"--store={proxy(stack, change_between_pages)}", 9998
+    assert Tutti("list", store, "--timeout=60s").expect() == uids
+    del uids[doomed]
+    compacts.set()
+    assert Tutti("list", store, "--timeout=60s").expect() == uids and len(uids) == count - 2
+
+
+def members(stack: ExitStack) -> None:
+    etcd, other = Etcd(stack).start(), Etcd(stack).start()
+    closed, mute = (stack.enter_context(socket.socket()) for _ in range(2))
+    closed.bind(("127.0.0.1", 0))
+    mute.bind(("127.0.0.1", 0))
+    mute.listen()
+    absent = ",".join(f"127.0.0.1:{each.getsockname()[1]}" for each in (closed, mute))
+    followed: list[Request] = []
+    target = proxy(stack, followed.append).replace("etcd:", "http:")
+    redirect = proxy(stack, lambda _: Reply(307, b"", {"Location": target}))
+
+    claim(redirect, "m.[0:9]", 1).expect(3, "HTTP status 307")
+    variables = dict.fromkeys(["http_proxy", "all_proxy", "HTTP_PROXY"], target)
+    found = claim(f"{redirect},{absent},{etcd.store}", "m.[0:9]", 2, "--timeout=9s", **variables)
+    assert found.fences() == etcd.fences() and not followed
+
+    holder = hold(f"{etcd.store},{other.store}", "m.[0:9]", 1, 3)
+    assert holder.fences()
+    etcd.kill()
+    holder.expect(1, "not renewed in time")
+    assert other.keys() == {}
