@@ -4,6 +4,8 @@
 #include "reports/conform.h"
 #include "reports/verdicts.h"
 
+#include <string.h>
+
 enum {
     SUBJECTS_LISTED_MAX = 12
 };
@@ -41,9 +43,22 @@ static void append_failure(GString *text, const tutti_failure *failure)
     g_string_append(text, "\n\n");
 }
 
-static gboolean append_subject(void *name, G_GNUC_UNUSED void *seeds, void *text)
+typedef struct {
+    GString *text;
+    const char *last; /* null at first */
+} listing;
+
+/* An operation is named once, before its algorithms. */
+static gboolean append_subject(void *name, G_GNUC_UNUSED void *seeds, void *data)
 {
-    g_string_append_printf(text, "%s, ", (const char *)name);
+    listing *list = data;
+    const size_t op_length = strcspn(name, " ") + 1;
+    if (list->last != NULL && strncmp(list->last, name, op_length) == 0)
+        g_string_append_printf(list->text, ", %s", (const char *)name + op_length);
+    else
+        g_string_append_printf(list->text, "%s%s", list->last == NULL ? "" : "; ",
+                               (const char *)name);
+    list->last = name;
     return FALSE;
 }
 
@@ -55,8 +70,7 @@ static void append_scope(GString *text, const tutti_exploration *exploration)
         g_string_append_printf(text, ", of which %u got no seed", exploration->unseeded_tasks);
     g_string_append(text, "\nRan        ");
     if (g_tree_nnodes(exploration->subjects) <= SUBJECTS_LISTED_MAX) {
-        g_tree_foreach(exploration->subjects, append_subject, text);
-        g_string_truncate(text, text->len - 2);
+        g_tree_foreach(exploration->subjects, append_subject, &(listing){text});
     } else {
         g_string_append_printf(text, "%d algorithms and protocols, which --json lists",
                                g_tree_nnodes(exploration->subjects));

@@ -35,7 +35,7 @@ static bool simulate(const tutti_plan *plan, const tutti_shape *shape, uint64_t 
     const uint64_t lanes = tutti_cursor_lanes_of_all(shape);
     *rehearsal = (tutti_rehearsal){{.gave_up = true, .was_too_costly = true}};
     return lanes > LANES_MAX ||
-           (tutti_memory_check(lanes * TUTTI_LANE_BYTES, tutti_memory_available(),
+           (tutti_memory_check(lanes * TUTTI_LANE_BYTES, plan->scenario->memory_bytes,
                                "; name an algorithm", error) &&
             tutti_rehearse(plan, shape, deadline_ps, EFFORT_MAX, rehearsal, error));
 }

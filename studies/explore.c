@@ -89,11 +89,12 @@ static bool run_seed(turn *self, uint64_t seed, GError **error)
     self->coverage.reruns += is_audited;
     if (judgement.broken == NULL)
         return true;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shared->lock);
+    g_mutex_lock(&shared->lock);
     tutti_exploration_add_failure(
         shared->result, (tutti_failure){self->subject, judgement.broken, 1, seed, self->target,
                                         self->ground->setting.ranks, self->variant->faults->len,
                                         .how = g_steal_pointer(&judgement.how)});
+    g_mutex_unlock(&shared->lock);
     return true;
 }
 
