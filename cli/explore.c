@@ -48,8 +48,8 @@ static const tutti_option options[] = {
 
 static const char *const scenario_flags[] = {"ranks", "timeout", "inject", NULL};
 static const char *const task_flags[] = {
-    "bytes",    "count", "dtype",  "redop",        "root",  "place",  "counts", "skew", "algorithm",
-    "channels", "chunk", "groups", "reproducible", "input", "values", "data",   NULL};
+    "bytes",     "count",    "dtype", "redop",  "root",         "place", "counts", "skew",
+    "algorithm", "channels", "chunk", "groups", "reproducible", "input", "values", NULL};
 
 static atomic_int stop_signal;
 

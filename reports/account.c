@@ -11,12 +11,13 @@ typedef enum {
     TOPIC_NOTES,
     TOPIC_LOSSES,
     TOPIC_MESSAGES,
+    TOPIC_OWN_LETTERS, /* from a rank to itself */
     TOPIC_COUNT,
 } topic;
 
 static const uint32_t lines_max[TOPIC_COUNT] = {
     [TOPIC_FAULTS] = 16, [TOPIC_RANKS] = 8,     [TOPIC_NOTES] = 12,
-    [TOPIC_LOSSES] = 4,  [TOPIC_MESSAGES] = 14,
+    [TOPIC_LOSSES] = 4,  [TOPIC_MESSAGES] = 14, [TOPIC_OWN_LETTERS] = 4,
 };
 
 enum {
@@ -24,8 +25,9 @@ enum {
 };
 
 typedef struct {
-    uint64_t at_ps, last_ps;
-    uint64_t place; /* among all lines; a fault's is 0, so that it comes before its effects */
+    uint64_t at_ps, first_ps;
+    uint64_t until_ps; /* of a note that holds for a while; else TUTTI_NEVER */
+    uint64_t place;    /* among all lines; a fault's is 0, so that it comes before its effects */
     uint64_t times;
     GString *text;
 } line;
@@ -34,7 +36,7 @@ struct tutti_account {
     tutti_observer observer;
     tutti_account_subject subject;
     GQueue topics[TOPIC_COUNT];
-    uint64_t lines, left_out, now_ps;
+    uint64_t lines, left_out;
     GHashTable *crashed; /* ranks */
 };
 
@@ -46,26 +48,34 @@ static void line_free(void *data)
 
 static line *line_new(uint64_t at_ps, uint64_t place, GString *text)
 {
-    return g_memdup2(&(line){at_ps, at_ps, place, 1, text}, sizeof(line));
+    return g_memdup2(&(line){at_ps, at_ps, TUTTI_NEVER, place, 1, text}, sizeof(line));
 }
 
-/* A line that repeats one that is still kept only counts there. */
-static void add_line(tutti_account *self, topic kind, GString *text)
+/* Takes the place of a line with the same text, since the last time is the one that matters. */
+static void absorb_earlier(GQueue *kept, line *added)
 {
-    GQueue *kept = &self->topics[kind];
-    for (GList *each = kept->tail; kind >= TOPIC_LOSSES && each != NULL; each = each->prev) {
+    for (GList *each = kept->tail; each != NULL; each = each->prev) {
         line *earlier = each->data;
-        const line *rank_line = g_queue_peek_tail(&self->topics[TOPIC_RANKS]);
-        if (rank_line != NULL && rank_line->place > earlier->place)
-            break;
-        if (g_string_equal(earlier->text, text)) {
-            earlier->times++;
-            earlier->last_ps = self->now_ps;
-            g_string_free(text, TRUE);
+        if (g_string_equal(earlier->text, added->text)) {
+            added->times += earlier->times;
+            added->first_ps = earlier->first_ps;
+            g_queue_delete_link(kept, each);
+            line_free(earlier);
             return;
         }
     }
-    g_queue_push_tail(kept, line_new(self->now_ps, ++self->lines, text));
+}
+
+static void add_line(tutti_account *self, topic kind, const tutti_happening *happening,
+                     GString *text)
+{
+    GQueue *kept = &self->topics[kind];
+    line *added = line_new(happening->at_ps, ++self->lines, text);
+    if (kind == TOPIC_NOTES && happening->note->lasts_ps > 0)
+        added->until_ps = happening->until_ps;
+    if (kind != TOPIC_RANKS)
+        absorb_earlier(kept, added);
+    g_queue_push_tail(kept, added);
     if (kept->length > lines_max[kind]) {
         self->left_out += ((line *)kept->head->data)->times;
         line_free(g_queue_pop_head(kept));
@@ -83,13 +93,16 @@ static void append_letter(const tutti_account *self, const tutti_letter *letter,
         subject->protocol->describe_letter(subject->setup, letter, text);
 }
 
-static void append_note(const tutti_account *self, const tutti_happening *happening, GString *text)
+static topic describe_arrival(const tutti_account *self, const tutti_happening *happening,
+                              GString *text)
 {
-    self->subject.protocol->describe_note(self->subject.setup, happening->note, text);
-    if (happening->note->lasts_ps == 0 || happening->until_ps == TUTTI_NEVER)
-        return;
-    g_autofree char *until = tutti_describe_time(happening->until_ps);
-    g_string_append_printf(text, ", until %s", until);
+    const bool is_own = happening->letter->peer == happening->rank;
+    if (is_own)
+        g_string_append(text, "gets from itself ");
+    else
+        g_string_append_printf(text, "gets from rank %u ", happening->letter->peer);
+    append_letter(self, happening->letter, text);
+    return is_own ? TOPIC_OWN_LETTERS : TOPIC_MESSAGES;
 }
 
 /* What follows the rank. Returns TOPIC_COUNT for what is not worth a line. */
@@ -99,15 +112,13 @@ static topic describe(tutti_account *self, const tutti_happening *happening, GSt
     switch (happening->kind) {
     case TUTTI_HAPPENING_RECEIVED:
     case TUTTI_HAPPENING_MOVED:
-        g_string_append_printf(text, "gets from rank %u ", happening->letter->peer);
-        append_letter(self, happening->letter, text);
-        return TOPIC_MESSAGES;
+        return describe_arrival(self, happening, text);
     case TUTTI_HAPPENING_LOST:
         g_string_append_printf(text, "fails to reach rank %u with ", happening->letter->peer);
         append_letter(self, happening->letter, text);
         return TOPIC_LOSSES;
     case TUTTI_HAPPENING_NOTED:
-        append_note(self, happening, text);
+        self->subject.protocol->describe_note(self->subject.setup, happening->note, text);
         return TOPIC_NOTES;
     case TUTTI_HAPPENING_CRASHED:
         g_hash_table_add(self->crashed, rank);
@@ -130,12 +141,11 @@ static topic describe(tutti_account *self, const tutti_happening *happening, GSt
 static bool see(tutti_observer *observer, const tutti_happening *happening)
 {
     tutti_account *self = (tutti_account *)observer;
-    self->now_ps = happening->at_ps;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "rank %u ", happening->rank);
     const topic kind = describe(self, happening, text);
     if (kind != TOPIC_COUNT)
-        add_line(self, kind, g_steal_pointer(&text));
+        add_line(self, kind, happening, g_steal_pointer(&text));
     return true;
 }
 
@@ -182,9 +192,13 @@ static void append_line(GString *text, const line *each)
 {
     g_autofree char *time = tutti_describe_time(each->at_ps);
     g_string_append_printf(text, "  %*s  %s", TIME_COLUMNS, time, each->text->str);
+    if (each->until_ps != TUTTI_NEVER) {
+        g_autofree char *until = tutti_describe_time(each->until_ps);
+        g_string_append_printf(text, ", until %s", until);
+    }
     if (each->times > 1) {
-        g_autofree char *last = tutti_describe_time(each->last_ps);
-        g_string_append_printf(text, " (%" PRIu64 " times, the last at %s)", each->times, last);
+        g_autofree char *first = tutti_describe_time(each->first_ps);
+        g_string_append_printf(text, " (%" PRIu64 " times since %s)", each->times, first);
     }
     g_string_append_c(text, '\n');
 }

@@ -65,12 +65,19 @@ bool tutti_ruling_is_excused(const tutti_ruling *ruling, const tutti_protocol *p
 }
 
 typedef struct {
+    bool has_written;
+    uint32_t peer;
+    uint64_t at_ps;
+} last_letter;
+
+typedef struct {
     tutti_observer observer;
     const tutti_protocol *protocol;
     const tutti_protocol_setup *setup;
     const tutti_match *match;
     tutti_referee *referee;
     tutti_ruling *ruling;
+    last_letter *last_letters; /* by rank */
     bool has_stopped;
 } court;
 
@@ -78,6 +85,9 @@ static bool see(tutti_observer *observer, const tutti_happening *happening)
 {
     court *self = (court *)observer;
     tutti_observer *guest = self->match->sim.observer;
+    if (happening->kind == TUTTI_HAPPENING_SENT)
+        self->last_letters[happening->rank] =
+            (last_letter){true, happening->letter->peer, happening->at_ps};
     self->referee->see(self->referee, happening, self->ruling);
     self->has_stopped = (guest != NULL && !guest->see(guest, happening)) ||
                         (self->match->stops_at_breach && self->ruling->count > 0);
@@ -104,6 +114,24 @@ void tutti_rule_late(const tutti_end *ends, uint32_t ranks, uint64_t deadline_ps
     tutti_ruling_breach(ruling, TUTTI_BROKEN_PROGRESS, "%s %s %s not done at %s",
                         count == 1 ? "rank" : "ranks", late->str, count == 1 ? "is" : "are",
                         deadline);
+}
+
+/* A rank that is not done most likely waits for whom it wrote to last. */
+static void add_waits(const court *self, const tutti_end *ends)
+{
+    GString *how = g_string_new(self->ruling->how);
+    for (uint32_t rank = 0, named = 0; rank < self->setup->ranks && named < NAMED_RANKS_MAX;
+         rank++) {
+        const last_letter *last = &self->last_letters[rank];
+        if (ends[rank] != TUTTI_END_ERROR || !last->has_written)
+            continue;
+        named++;
+        g_autofree char *time = tutti_describe_time(last->at_ps);
+        g_string_append_printf(how, "\n  rank %u last wrote to rank %u, at %s",
+                               rank, last->peer, time);
+    }
+    g_free(self->ruling->how);
+    self->ruling->how = g_string_free(how, FALSE);
 }
 
 static bool play(court *self, tutti_sim_result *result, GError **error)
@@ -136,6 +164,8 @@ static bool play(court *self, tutti_sim_result *result, GError **error)
         result->time_ps = sim.deadline_ps;
         tutti_rule_late(sim.ends, ranks, sim.deadline_ps, self->ruling);
     }
+    if (g_strcmp0(self->ruling->broken, TUTTI_BROKEN_PROGRESS) == 0)
+        add_waits(self, sim.ends);
     return true;
 }
 
@@ -144,7 +174,9 @@ bool tutti_protocol_simulate(const tutti_protocol *protocol, const tutti_protoco
                              tutti_ruling *ruling, GError **error)
 {
     *ruling = (tutti_ruling){0};
-    court self = {{see}, protocol, setup, match, protocol->referee_new(setup), ruling};
+    g_autofree last_letter *last_letters = g_new0(last_letter, setup->ranks);
+    court self = {{see},  protocol,    setup, match, protocol->referee_new(setup),
+                  ruling, last_letters};
     const bool has_played = play(&self, result, error);
     self.referee->free(self.referee);
     return has_played;

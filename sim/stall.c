@@ -44,6 +44,7 @@ static void note_call(stall *self, const tutti_sim_call *flight)
 
 static void note_rank(stall *self, uint32_t rank)
 {
+    const char *idling = self->job->setup->respawn != NULL ? "waits for a letter" : "waits, but for no other rank";
     const tutti_sim_rank *own = &self->job->ranks[rank];
     const uint32_t waits_before = self->waits;
     for (const tutti_sim_call *flight = own->calls; flight != NULL; flight = flight->next)
@@ -54,7 +55,7 @@ static void note_rank(stall *self, uint32_t rank)
     if (self->waits++ < WAITS_SHOWN_MAX)
         g_string_append_printf(self->text, "\n  rank %u %s", rank,
                                own->state == TUTTI_RANK_PAUSED ? "is paused for good"
-                                                               : "waits, but for no other rank");
+                                                               : idling);
 }
 
 bool tutti_sim_fail_stalled(const tutti_sim_job *job, GError **error)

@@ -167,7 +167,7 @@ static tutti_edit_result simplify_fault(tutti_variant *variant, uint32_t way,
                                         G_GNUC_UNUSED uint32_t vital_ranks)
 {
     enum {
-        WAYS = 6
+        WAYS = 7
     };
     if (way / WAYS >= variant->faults->len)
         return TUTTI_EDIT_NO_MORE;
@@ -187,6 +187,10 @@ static tutti_edit_result simplify_fault(tutti_variant *variant, uint32_t way,
     case 4:
         return fault->kind == TUTTI_FAULT_RESTART ? set_number(&fault->for_ps, 0)
                                                   : TUTTI_EDIT_SKIPPED;
+    case 5:
+        fault->share = 1;
+        fault->bytes_per_s = 0;
+        return made_if(g_steal_pointer(&fault->bandwidth) != NULL);
     default:
         /* A cut says the same as a flap in fewer words. */
         if (fault->kind != TUTTI_FAULT_FLAP)
@@ -227,5 +231,5 @@ static tutti_edit_result round_time(tutti_variant *variant, uint32_t way,
     return set_number(time_ps, (*time_ps / unit_ps + way % 2) * unit_ps);
 }
 
-const tutti_edit tutti_edits[] = {drop_faults,   drop_ranks,     lessen_size, lessen_grid,
+const tutti_edit tutti_edits[] = {drop_ranks,    lessen_size,    drop_faults, lessen_grid,
                                   take_defaults, simplify_fault, round_time,  NULL};

@@ -98,14 +98,16 @@ static double data_bytes(tutti_setting *setting)
            (tutti_op_has_blocks(task->op) ? setting->ranks : 1);
 }
 
-/* Sizes without data cost next to nothing, but for the chunks that they are cut into. */
-static double settle_data(tutti_setting *setting)
+/* Data is carried wherever that is cheap. Returns the work, to which sizes without data add only
+ * the chunks that they are cut into. */
+static double settle_data(tutti_setting *setting, tutti_latitude latitude)
 {
     tutti_task *task = &setting->task;
     const double bytes = data_bytes(setting);
     const bool is_collective = task->kind == TUTTI_TASK_COLLECTIVE;
-    if (is_collective && task->data == TUTTI_DATA_AUTO && bytes > DATA_BYTES_MAX)
-        task->data = TUTTI_DATA_NONE;
+    if (is_collective && task->data != TUTTI_DATA_CARRIED &&
+        tutti_varies(latitude, TUTTI_VARIES_DATA))
+        task->data = bytes > DATA_BYTES_MAX ? TUTTI_DATA_NONE : TUTTI_DATA_AUTO;
     return (double)setting->ranks * setting->ranks * WORK_A_PAIR +
            (is_collective && task->data == TUTTI_DATA_NONE ? bytes / BYTES_A_WORK_WITHOUT_DATA
                                                            : bytes);
@@ -125,7 +127,7 @@ static void draw_extent(const tutti_target *target, tutti_latitude latitude, boo
             setting->ranks = (uint32_t)draw_up_to(random, ranks_min, most.ranks);
         if (size != NULL && tutti_varies(latitude, TUTTI_VARIES_SIZE))
             *size = draw_up_to(random, most.task.kind == TUTTI_TASK_COLLECTIVE ? 0 : 1, *size);
-        const double work = settle_data(setting);
+        const double work = settle_data(setting, latitude);
         if (work <= usual || tutti_one_in(random, (uint64_t)MIN(work / usual, 1e18)))
             return;
     }

@@ -122,7 +122,7 @@ typedef enum {
 } tutti_edit_result;
 typedef tutti_edit_result (*tutti_edit)(tutti_variant *variant, uint32_t way, uint32_t vital_ranks);
 
-/* Those that gain most come first. It ends with a null. */
+/* Those that make later runs cheaper come first. It ends with a null. */
 extern const tutti_edit tutti_edits[];
 
 /* Leaves the smallest variant that it finds to break the same promise. That may be on `star`, the

@@ -16,7 +16,8 @@ static const struct {
     {RACE, "wrong bits", "hasty-relay", "tree", "FAULT: ", 1000, 1},
     {"<collective op='barrier' algorithm='pairs'/>", "no progress", "pairs", "bruck",
      "rank 2 waits to send to rank 0", 1000},
-    {"<protocol machine='sum-without-resending'/>", "no progress", NULL, NULL, "FAULT: ", 1000, 1},
+    {"<protocol machine='sum-without-resending'/>", "no progress", NULL, NULL,
+     "rank 1 last wrote to rank 0", 1000, 1},
     {"<protocol machine='sum-with-a-global'/>", "not deterministic", "sum-with-a-global",
      "rank-order-sum", "another timeline", 1000},
 };
