@@ -37,6 +37,7 @@ libraries = [
   dependency('threads'),
   cc.find_library('dl'),
   cc.find_library('m'),
+  cc.find_library('rt'),
 ]
 
 sources = []

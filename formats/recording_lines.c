@@ -133,6 +133,15 @@ void tutti_fields_write(const tutti_field *fields, const void *source, json_t *l
     }
 }
 
+char *tutti_recorded_text(const char *text)
+{
+    char *copy = g_strdup(text);
+    for (char *letter = copy; letter != NULL && *letter != '\0'; letter++)
+        if (g_ascii_iscntrl(*letter) && *letter != '\n')
+            *letter = ' ';
+    return copy;
+}
+
 static bool read_number(const json_t *value, uint64_t *number)
 {
     *number = (uint64_t)json_integer_value(value);
@@ -167,7 +176,7 @@ static bool read_value(const tutti_field *field, const json_t *value, void *targ
     case TUTTI_FIELD_CHOICE:
         return text != NULL && tutti_choice_parse(field->choices, field->key, text, target, NULL);
     case TUTTI_FIELD_TEXT:
-        *(char **)target = g_strdup(text);
+        *(char **)target = tutti_recorded_text(text);
         return value == NULL || text != NULL;
     }
     g_assert_not_reached();

@@ -37,5 +37,8 @@ void tutti_fields_write(const tutti_field *fields, const void *source, json_t *l
 /* Texts that it has read are the target's to free, also after an error. */
 bool tutti_fields_read(const tutti_field *fields, const json_t *line, void *target, GError **error);
 
+/* A copy without the control characters that would steer a terminal. Null stays so. */
+char *tutti_recorded_text(const char *text);
+
 /* Of the lines so far and one more, which is without its ending. */
 uint64_t tutti_recording_checksum(uint64_t checksum, const char *line, size_t length);

@@ -101,12 +101,12 @@ static bool read_start(reader *self, tutti_recording *recording, GError **error)
                     &release) != 0 ||
         strcmp(format, TUTTI_RECORDING_MARK) != 0 || version < 1)
         return tutti_refuse(error, "the recording is damaged: its first line is malformed");
-    recording->release = g_strdup(release);
+    recording->release = tutti_recorded_text(release);
     return version <= TUTTI_RECORDING_VERSION ||
            tutti_refuse(error,
                         "the recording has version %" JSON_INTEGER_FORMAT
                         ", from tutti %.40s; this tutti reads up to version %d",
-                        version, release, TUTTI_RECORDING_VERSION);
+                        version, recording->release, TUTTI_RECORDING_VERSION);
 }
 
 static bool check_seal(GBytes *text, GError **error)

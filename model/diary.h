@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "ref/programs/happening.h"
 
-/* Rank 0, which often serves the others, may have this many entries; the others have it together.
- */
 #define TUTTI_DIARY_ENTRIES_MAX (UINT64_C(1) << 22)
+/* The ranks share these equally, but for rank 0, which often serves the others. */
+#define TUTTI_DIARIES_ENTRIES_MAX (UINT64_C(1) << 24)
 
 #define TUTTI_UNDAMAGED UINT64_MAX
 
@@ -44,7 +44,8 @@ static inline bool tutti_entry_has_letter(const tutti_entry *entry)
 
 static inline uint64_t tutti_diary_entries_max(uint32_t rank, uint32_t ranks)
 {
-    return rank == 0 ? TUTTI_DIARY_ENTRIES_MAX : TUTTI_DIARY_ENTRIES_MAX / (ranks - 1);
+    return rank == 0 ? TUTTI_DIARY_ENTRIES_MAX
+                     : MIN(TUTTI_DIARIES_ENTRIES_MAX / ranks, TUTTI_DIARY_ENTRIES_MAX);
 }
 
 /* Whether an entry that came from elsewhere can be read, and can follow `before`, which may be

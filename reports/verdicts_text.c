@@ -114,7 +114,10 @@ static void append_remarks(GString *text, const tutti_outcome *outcome, bool is_
     if (outcome->not_replayed != NULL)
         g_string_append_printf(text, "      not replayed: %s\n", outcome->not_replayed);
     if (outcome->account != NULL)
-        g_string_append(text, outcome->account);
+        g_string_append_printf(
+            text, "  %s%s:\n%s",
+            outcome->divergence != NULL ? "the recorded notes" : "the events of that run",
+            outcome->wrong > 0 ? ", up to the first breach" : "", outcome->account);
 }
 
 static const char *word_for(const tutti_verdict *verdict)

@@ -11,46 +11,42 @@ typedef struct {
     GPtrArray *outputs;
 } replayer;
 
+/* One showing of the run to a fresh referee. */
 typedef struct {
     tutti_observer observer;
     tutti_referee *referee;
     tutti_ruling ruling;
-    tutti_account *account;
     tutti_logbook logbook;
+    tutti_observer *account; /* may be null; it sees the run up to the first breach */
     uint64_t time_ps;
-} court;
+} hearing;
 
-/* The account ends with the first breach. */
 static bool see(tutti_observer *observer, const tutti_happening *happening)
 {
-    court *self = (court *)observer;
-    tutti_observer *account = tutti_account_observer(self->account);
-    if (self->ruling.count == 0)
-        account->see(account, happening);
+    hearing *self = (hearing *)observer;
+    if (self->account != NULL && self->ruling.count == 0)
+        self->account->see(self->account, happening);
     self->referee->see(self->referee, happening, &self->ruling);
     self->logbook.observer.see(&self->logbook.observer, happening);
     self->time_ps = happening->at_ps;
     return true;
 }
 
-static court court_open(const tutti_plan *plan)
+static hearing hearing_open(const tutti_plan *plan, tutti_observer *account)
 {
-    const tutti_account_subject subject = {plan->protocol, &plan->protocol_setup, plan->faults,
-                                           plan->scenario->topology};
-    return (court){{see},
-                   plan->protocol->referee_new(&plan->protocol_setup),
-                   .account = tutti_account_new(&subject),
-                   .logbook = tutti_logbook_start(plan->ranks, NULL)};
+    return (hearing){{see},
+                     plan->protocol->referee_new(&plan->protocol_setup),
+                     .logbook = tutti_logbook_start(plan->ranks, NULL),
+                     .account = account};
 }
 
-static void court_clear(court *self)
+static void hearing_clear(hearing *self)
 {
     self->referee->free(self->referee);
     tutti_ruling_clear(&self->ruling);
-    tutti_account_free(self->account);
     tutti_logbook_clear(&self->logbook);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(court, court_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hearing, hearing_clear)
 
 /* A busy machine gets the timeout on top, unless the faults leave no hope anyway. */
 uint64_t tutti_real_deadline_ps(const tutti_plan *plan)
@@ -61,7 +57,7 @@ uint64_t tutti_real_deadline_ps(const tutti_plan *plan)
     return MIN(tutti_protocol_deadline_ps(&tolerance, &plan->faults) + grace_ps, TUTTI_TIME_PS_MAX);
 }
 
-static void conclude(court *self, const tutti_plan *plan, const tutti_replay_result *result)
+static void conclude(hearing *self, const tutti_plan *plan, const tutti_replay_result *result)
 {
     bool is_late = false;
     for (uint32_t rank = 0; rank < plan->ranks; rank++)
@@ -74,41 +70,57 @@ static void conclude(court *self, const tutti_plan *plan, const tutti_replay_res
         self->referee->conclude(self->referee, true, &self->ruling);
 }
 
-static void hold_trial(court *self, const tutti_plan *plan, const GPtrArray *diaries,
-                       tutti_outcome *outcome)
+static bool replay(hearing *self, const tutti_plan *plan, const GPtrArray *diaries,
+                   tutti_outcome *outcome)
 {
     g_autofree tutti_end *ends = g_new(tutti_end, plan->ranks);
     tutti_replay_result result = {ends};
     g_autoptr(GError) divergence = NULL;
-    outcome->is_replayed = tutti_replay(plan->protocol, &plan->protocol_setup, diaries,
-                                        &self->observer, &result, &divergence);
-    if (outcome->is_replayed) {
+    if (tutti_replay(plan->protocol, &plan->protocol_setup, diaries, &self->observer, &result,
+                     &divergence)) {
         conclude(self, plan, &result);
         for (uint32_t rank = 0; rank < plan->ranks; rank++)
             outcome->by_rank[rank].end = ends[rank];
     } else {
         outcome->divergence = g_strdup(divergence->message);
-        court_clear(self);
-        *self = court_open(plan);
-        tutti_replay_notes(diaries, &self->observer);
     }
     g_free(result.failure);
+    return divergence == NULL;
+}
+
+/* An account costs more than the replay itself, so only a run that has gone wrong gets one, from a
+ * second hearing. If the programs do not follow the diaries, the notes in those are judged alone.
+ */
+static void hear_again(hearing *self, const tutti_plan *plan, const GPtrArray *diaries,
+                       tutti_outcome *outcome)
+{
+    g_autoptr(tutti_account) account = tutti_account_new(&(tutti_account_subject){
+        plan->protocol, &plan->protocol_setup, plan->faults, plan->scenario->topology});
+    hearing_clear(self);
+    *self = hearing_open(plan, tutti_account_observer(account));
+    if (outcome->divergence != NULL)
+        tutti_replay_notes(diaries, &self->observer);
+    else
+        replay(self, plan, diaries, outcome);
+    outcome->account = tutti_account_text(account);
 }
 
 static bool perform(tutti_backend *backend, const tutti_plan *plan, tutti_outcome *outcome,
                     G_GNUC_UNUSED GError **error)
 {
     replayer *self = (replayer *)backend;
-    g_auto(court) held = court_open(plan);
-    hold_trial(&held, plan, self->diaries, outcome);
-    tutti_outcome_take_ruling(outcome, plan, &held.ruling);
-    if (outcome->wrong > 0 || !outcome->is_replayed)
-        outcome->account = tutti_account_text(held.account);
+    g_auto(hearing) heard = hearing_open(plan, NULL);
+    if (!replay(&heard, plan, self->diaries, outcome) || heard.ruling.count > 0)
+        hear_again(&heard, plan, self->diaries, outcome);
+    tutti_outcome_take_ruling(outcome, plan, &heard.ruling);
+    if (outcome->breakdown != NULL)
+        g_clear_pointer(&outcome->account, g_free);
+    outcome->is_replayed = outcome->divergence == NULL;
     outcome->diaries = g_ptr_array_ref(self->diaries);
     g_ptr_array_set_size(self->outputs, 0);
     for (uint32_t rank = 0; rank < plan->ranks; rank++) {
-        outcome->by_rank[rank].time_ps = held.time_ps;
-        g_ptr_array_add(self->outputs, tutti_logbook_take(&held.logbook, rank));
+        outcome->by_rank[rank].time_ps = heard.time_ps;
+        g_ptr_array_add(self->outputs, tutti_logbook_take(&heard.logbook, rank));
     }
     return true;
 }

@@ -2,7 +2,6 @@
 #include "backends/tcp/clock.h"
 #include "backends/tcp/job.h"
 #include "backends/tcp/ordeal.h"
-#include "base/limits.h"
 #include "model/diary.h"
 #include "model/fate.h"
 #include "run/backend.h"
@@ -73,37 +72,54 @@ static bool run_protocol(launcher *self, GBytes *request, const tutti_plan *plan
     return self->replayer->perform(self->replayer, plan, outcome, error);
 }
 
-static void take_end(const launcher *self, const tutti_plan *plan, uint32_t rank,
-                     tutti_rank_outcome *own)
+/* Returns the first rank that has acted out its crash, or TUTTI_NOBODY. */
+static uint32_t take_ends(const launcher *self, const tutti_plan *plan, tutti_outcome *outcome)
 {
-    GBytes *reply = tutti_tcp_job_ending(self->job)->replies->pdata[rank];
-    if (reply != NULL && g_bytes_get_size(reply) == sizeof *own)
-        memcpy(own, g_bytes_get_data(reply, NULL), sizeof *own);
-    else if (tutti_tcp_job_was_killed(self->job, rank) &&
-             tutti_fate_of_rank(&plan->faults, rank, TUTTI_TIME_PS_MAX).crashes > 0)
-        own->end = TUTTI_END_CRASHED;
-    else
-        own->end = TUTTI_END_ERROR;
+    uint32_t crashed = TUTTI_NOBODY;
+    for (uint32_t rank = 0; rank < plan->ranks; rank++) {
+        tutti_rank_outcome *own = &outcome->by_rank[rank];
+        GBytes *reply = tutti_tcp_job_ending(self->job)->replies->pdata[rank];
+        *own = (tutti_rank_outcome){.end = TUTTI_END_ERROR};
+        if (reply != NULL && g_bytes_get_size(reply) == sizeof *own) {
+            memcpy(own, g_bytes_get_data(reply, NULL), sizeof *own);
+        } else if (tutti_tcp_job_was_killed(self->job, rank) &&
+                   tutti_fate_of_rank(&plan->faults, rank, outcome->time_ps).crashes > 0) {
+            own->end = TUTTI_END_CRASHED;
+            crashed = MIN(crashed, rank);
+        }
+    }
+    return crashed;
 }
 
 /* Turns the job's error into a breakdown, if the faults explain it. The next task gets a new job.
  */
-static bool break_down(launcher *self, const tutti_plan *plan, uint64_t time_ps,
-                       tutti_outcome *outcome, GError **error)
+static bool break_down(launcher *self, const tutti_plan *plan, tutti_outcome *outcome,
+                       GError **error)
 {
     const tutti_tcp_ending *ending = tutti_tcp_job_ending(self->job);
-    if (!tutti_tcp_ordeal_explains(&plan->faults, ending, self->setup.timeout_ps))
+    if (ending->replies == NULL)
         return false;
-    const tutti_breakdown crash = {TUTTI_BREAKDOWN_CRASH, ending->killed};
-    outcome->breakdown = ending->killed != TUTTI_NOBODY
-                             ? tutti_breakdown_describe(&crash, self->setup.timeout_ps)
-                             : g_strdup((*error)->message);
+    const tutti_breakdown crash = {TUTTI_BREAKDOWN_CRASH, take_ends(self, plan, outcome)};
+    if (crash.rank != TUTTI_NOBODY)
+        outcome->breakdown = tutti_breakdown_describe(&crash, self->setup.timeout_ps);
+    else if (ending->has_stalled &&
+             tutti_tcp_ordeal_can_stall(&plan->faults, outcome->time_ps, self->setup.timeout_ps))
+        outcome->breakdown = g_strdup((*error)->message);
+    else
+        return false;
     g_clear_error(error);
-    for (uint32_t rank = 0; rank < plan->ranks; rank++)
-        take_end(self, plan, rank, &outcome->by_rank[rank]);
-    outcome->time_ps = time_ps;
     g_clear_pointer(&self->job, tutti_tcp_job_free);
     return true;
+}
+
+static bool run_calls(launcher *self, GBytes *request, const tutti_plan *plan,
+                      tutti_outcome *outcome, GError **error)
+{
+    const uint64_t start_ns = tutti_now_ns();
+    if (tutti_tcp_job_gather(self->job, request, outcome->by_rank, sizeof *outcome->by_rank, error))
+        return true;
+    outcome->time_ps = (tutti_now_ns() - start_ns) * TUTTI_PS_PER_NS;
+    return break_down(self, plan, outcome, error);
 }
 
 static bool perform(tutti_backend *backend, const tutti_plan *plan, tutti_outcome *outcome,
@@ -116,12 +132,7 @@ static bool perform(tutti_backend *backend, const tutti_plan *plan, tutti_outcom
         return false;
     g_autoptr(GBytes) request =
         request_of(self, (tutti_question){TUTTI_ASK_PERFORM, .probes = plan->probes}, text);
-    if (plan->protocol != NULL)
-        return run_protocol(self, request, plan, outcome, error);
-    const uint64_t start_ns = tutti_now_ns();
-    return tutti_tcp_job_gather(self->job, request, outcome->by_rank, sizeof *outcome->by_rank,
-                                error) ||
-           break_down(self, plan, (tutti_now_ns() - start_ns) * TUTTI_PS_PER_NS, outcome, error);
+    return (plan->protocol != NULL ? run_protocol : run_calls)(self, request, plan, outcome, error);
 }
 
 static GBytes *output(tutti_backend *backend, uint32_t rank, GError **error)

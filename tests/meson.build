@@ -98,6 +98,11 @@ foreach name : ['tcp', 'tcp_faults', 'tcp_fleet', 'tcp_launch', 'tcp_link', 'tcp
   test(name, program, depends: [tutti, tcp_rank], timeout: 600)
 endforeach
 
+foreach name : ['recording', 'replay', 'tcp_ordeal', 'tcp_protocols']
+  program = executable('test_' + name, 'test_' + name + '.c', 'planted/relay.c', dependencies: support)
+  test(name, program, depends: [tutti, tutti_planted], timeout: 600)
+endforeach
+
 if have_cuda
   subdir('double')
   foreach name : ['cuda_double', 'nccl_double']

@@ -42,6 +42,10 @@ typedef struct {
 void command_result_clear(command_result *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(command_result, command_result_clear)
 
+#define assert_status(result, expected) \
+    ck_assert_msg((result).status == (expected), "status %d: %.1000s%.1000s", (result).status, \
+                  (result).out, (result).err)
+
 /* Runs the command that was built, with arguments split as a shell would. */
 command_result run_tutti(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -83,8 +83,31 @@ START_TEST(bench_leaves_out_the_float8_that_nccl_lacks)
 }
 END_TEST
 
+START_TEST(claims_run_on_the_mesh_and_faults_of_collectives_nowhere)
+{
+    use_double(3);
+    write_file("s.xml", "<scenario ranks='3'><fault kind='pause' rank='1' for='5ms'/>"
+                        "<claim pattern='e.[0:6]' per-rank='2' hold='1ms'/>"
+                        "<collective op='all_reduce' algorithm='nccl' dtype='int32' count='9'/>"
+                        "<collective op='all_reduce' algorithm='nccl' count='9'/></scenario>");
+    g_auto(command_result) real = run_on_double("run s.xml --backend nccl --record r");
+    assert_status(real, 0);
+    assert_contains(real.out, "replayed to the same outcome");
+    assert_contains(real.out, "only the simulator acts out that rank 1 pauses");
+    g_auto(command_result) replayed = run_tutti("verify r");
+    assert_status(replayed, 0);
+    assert_contains(replayed.out, "same bits on 3 of 3 ranks");
+    assert_contains(replayed.out, "not replayed: the order in which NCCL folded");
+
+    g_auto(command_result) skipped = run_on_double("verify s.xml all_reduce --backend cuda");
+    assert_status(skipped, 0);
+    assert_contains(skipped.out, "SKIP s\n  a claim needs a process for each rank");
+}
+END_TEST
+
 void tutti_add_tests(TCase *tests)
 {
+    tcase_add_test(tests, claims_run_on_the_mesh_and_faults_of_collectives_nowhere);
     tcase_add_loop_test(tests, shipped_scenarios_match_the_simulator, 0, 2);
     tcase_add_loop_test(tests, every_algorithm_type_and_operator_matches, 0, 4);
     tcase_add_loop_test(tests, a_shared_gpu_is_said_to_spoil_the_times, 1, 3);

@@ -160,6 +160,21 @@ START_TEST(a_launch_of_one_that_hides_a_larger_one_is_noted)
 }
 END_TEST
 
+START_TEST(a_launch_acts_out_faults_claims_and_records)
+{
+    g_autofree char *variables = as_torchrun(3);
+    write_file("s.xml",
+               "<scenario errors='allowed'>"
+               "<collective op='barrier'><fault kind='crash' rank='2'/></collective>"
+               "<collective op='barrier'><fault kind='pause' rank='1' for='9ms'/></collective>"
+               "<claim pattern='e.[0:6]' per-rank='2' hold='1ms'/></scenario>");
+    check_launch(3, variables, "run s.xml --backend tcp --record r", "rank 2 crashed");
+    g_auto(command_result) replayed = run_tutti("verify r");
+    assert_status(replayed, 0);
+    assert_contains(replayed.out, "6 uids held");
+}
+END_TEST
+
 START_TEST(a_scenario_takes_the_launch_or_its_first_ranks)
 {
     g_autofree char *variables = as_torchrun(3);
@@ -325,6 +340,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_test(tests, the_simulator_runs_once);
     tcase_add_test(tests, dumps_are_checked_whatever_the_rank);
     tcase_add_test(tests, a_launch_of_one_that_hides_a_larger_one_is_noted);
+    tcase_add_test(tests, a_launch_acts_out_faults_claims_and_records);
     tcase_add_test(tests, a_scenario_takes_the_launch_or_its_first_ranks);
     tcase_add_loop_test(tests, ranks_with_other_arguments_are_refused_before_data_moves, 0,
                         G_N_ELEMENTS(differences));

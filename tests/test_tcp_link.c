@@ -46,6 +46,7 @@ static void side_free(side *self)
     close(self->tap);
     g_free(self->hub.stage);
     g_clear_error(&self->hub.error);
+    g_queue_clear_full(&self->hub.mail, g_free);
     g_free(self);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(side, side_free)
@@ -170,6 +171,7 @@ START_TEST(a_frame_beyond_the_rules_is_refused)
         {{TUTTI_TCP_DATA, 0, 99, 8}, "no room"},
         {{TUTTI_TCP_CREDIT, 1}, "malformed"},
         {{77}, "malformed"},
+        {{TUTTI_TCP_MAIL, .bytes = TUTTI_TCP_MAIL_BYTES_MAX + 1}, "no room"},
     };
     g_autoptr(side) receiver = side_new(1);
     tutti_tcp_link_post_receive(receiver->link, transfer_for(receiver, 0, 1));
@@ -177,6 +179,17 @@ START_TEST(a_frame_beyond_the_rules_is_refused)
         ck_assert(write(receiver->tap, &cases[_i].header, sizeof(tutti_tcp_header)) > 0);
     serve(receiver);
     assert_error(receiver->hub.error, TUTTI_ERROR_FAILED, cases[_i].message);
+}
+END_TEST
+
+START_TEST(mail_that_piles_up_ends_the_link)
+{
+    g_autoptr(side) sender = side_new(1);
+    for (uint32_t mebibytes = 0; mebibytes < TUTTI_TCP_BACKLOG_BYTES_MAX >> 20; mebibytes++) {
+        assert_no_error(sender->hub.error);
+        tutti_tcp_link_post_mail(sender->link, g_malloc(1), 1 << 20);
+    }
+    assert_error(sender->hub.error, TUTTI_ERROR_FAILED, "pile up beyond the limit of 256 MiB");
 }
 END_TEST
 
@@ -195,6 +208,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_test(tests, any_order_and_any_cut_deliver_the_same);
     tcase_add_test(tests, corrupt_frames_stay_within_bounds);
     tcase_add_test(tests, a_sender_runs_only_a_window_ahead);
-    tcase_add_loop_test(tests, a_frame_beyond_the_rules_is_refused, 0, 5);
+    tcase_add_loop_test(tests, a_frame_beyond_the_rules_is_refused, 0, 6);
+    tcase_add_test(tests, mail_that_piles_up_ends_the_link);
     tcase_add_test(tests, a_closed_stream_names_the_peer);
 }

@@ -4,6 +4,8 @@
 #include "backends/tcp/seating.h"
 #include "backends/tcp/supervisor.h"
 
+#include <sys/wait.h>
+
 struct tutti_tcp_job {
     tutti_tcp_job_setup setup;
     uint32_t ranks; /* that were started, and 0 once they have ended */
@@ -160,7 +162,6 @@ tutti_tcp_job *tutti_tcp_job_start(const tutti_tcp_job_setup *setup, GError **er
     g_autoptr(tutti_tcp_job) job =
         g_malloc0(sizeof(tutti_tcp_job) + setup->ranks * sizeof(tutti_tcp_process));
     job->setup = *setup;
-    job->ending.killed = TUTTI_NOBODY;
     if (!start_ranks(job, error) || !connect_ranks(job, error))
         return NULL;
     return g_steal_pointer(&job);
@@ -173,7 +174,8 @@ const tutti_tcp_ending *tutti_tcp_job_ending(const tutti_tcp_job *job)
 
 bool tutti_tcp_job_was_killed(const tutti_tcp_job *job, uint32_t rank)
 {
-    return tutti_tcp_process_was_killed(&job->processes[rank]);
+    const int status = job->processes[rank].wait_status;
+    return WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
 }
 
 void tutti_tcp_job_free(tutti_tcp_job *job)

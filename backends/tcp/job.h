@@ -18,7 +18,6 @@ typedef struct tutti_blame {
 
 /* How a job has failed. */
 typedef struct {
-    uint32_t killed; /* the rank that SIGKILL ended, or TUTTI_NOBODY */
     bool has_stalled;
     GPtrArray *replies; /* by rank, to the request that it failed in; null where none had come */
 } tutti_tcp_ending;

@@ -58,9 +58,7 @@ static uint64_t now_of(const tutti_tcp_ordeal *self)
 
 void tutti_tcp_ordeal_send(tutti_tcp_ordeal *ordeal, tutti_tcp_transfer *send)
 {
-    const uint64_t now_ps = now_of(ordeal);
-    const uint64_t bytes = send->step->sent.count * send->call->element_bytes;
-    const withheld message = {send, now_ps + tutti_pace_send(&ordeal->pace, bytes, now_ps)};
+    const withheld message = {send};
     g_queue_push_tail(&ordeal->withheld, g_memdup2(&message, sizeof message));
 }
 
@@ -157,21 +155,18 @@ static uint64_t stall_ps(const tutti_fault *fault)
 {
     const bool loses = fault->kind == TUTTI_FAULT_DROP || fault->kind == TUTTI_FAULT_CORRUPT;
     const bool blocks = fault->kind == TUTTI_FAULT_PAUSE || fault->kind == TUTTI_FAULT_PARTITION ||
-                        (loses && fault->chance >= STALLING_CHANCE_MIN) ||
-                        (fault->kind == TUTTI_FAULT_SLOW && fault->bytes_per_s > 0);
+                        (loses && fault->chance >= STALLING_CHANCE_MIN);
     const bool delays = fault->kind == TUTTI_FAULT_DELAY || fault->kind == TUTTI_FAULT_SLOW;
     return (blocks ? MIN(fault->for_ps, TUTTI_TIME_PS_MAX) : 0) +
            (delays ? fault->delay_ps + fault->jitter_ps : 0);
 }
 
-bool tutti_tcp_ordeal_explains(const tutti_faults *faults, const tutti_tcp_ending *ending,
-                               uint64_t timeout_ps)
+/* Half will do: a busy machine makes a pause longer than it is meant to be. */
+bool tutti_tcp_ordeal_can_stall(const tutti_faults *faults, uint64_t now_ps, uint64_t timeout_ps)
 {
-    if (ending->killed != TUTTI_NOBODY)
-        return tutti_fate_of_rank(faults, ending->killed, TUTTI_TIME_PS_MAX).crashes > 0;
-    /* Half will do: a busy machine makes a pause longer than it is meant to be. */
     uint64_t stalls_ps = 0;
     for (uint32_t index = 0; index < faults->count && stalls_ps < timeout_ps / 2; index++)
-        stalls_ps += stall_ps(&faults->list[index]);
-    return ending->has_stalled && stalls_ps >= timeout_ps / 2;
+        if (faults->list[index].at_ps <= now_ps)
+            stalls_ps += stall_ps(&faults->list[index]);
+    return stalls_ps >= timeout_ps / 2;
 }

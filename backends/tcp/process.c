@@ -144,11 +144,6 @@ void tutti_tcp_process_reap(tutti_tcp_process *process, uint64_t kill_at_ns)
     release(process);
 }
 
-bool tutti_tcp_process_was_killed(const tutti_tcp_process *process)
-{
-    return WIFSIGNALED(process->wait_status) && WTERMSIG(process->wait_status) == SIGKILL;
-}
-
 char *tutti_tcp_process_describe_end(const tutti_tcp_process *process)
 {
     const int status = process->wait_status;

@@ -31,8 +31,5 @@ void tutti_tcp_process_reap(tutti_tcp_process *process, uint64_t kill_at_ns);
 /* The same for a child, without waiting. Returns whether it is reaped. */
 bool tutti_tcp_process_try_reap(tutti_tcp_process *process, uint64_t kill_at_ns);
 
-/* By SIGKILL, for one that is reaped. */
-bool tutti_tcp_process_was_killed(const tutti_tcp_process *process);
-
 /* "was killed by signal 9 (Killed)", for one that is reaped. */
 char *tutti_tcp_process_describe_end(const tutti_tcp_process *process);

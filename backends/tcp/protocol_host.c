@@ -47,8 +47,7 @@ static void admit(host *self, tutti_tcp_mail *mail)
         tutti_fate_of_message(self->faults, mail->peer, rank, envelope->serial, envelope->time);
     const bool is_lost =
         fate.is_dropped || tutti_fate_parts(self->faults, mail->peer, rank, envelope->time);
-    const uint64_t due_ps =
-        after(self->now_ps, is_lost ? 0 : after(fate.delay_ps, envelope->delay_ps));
+    const uint64_t due_ps = after(self->now_ps, is_lost ? 0 : fate.delay_ps);
     if (fate.is_duplicated && !is_lost)
         tutti_tray_add(&self->tray,
                        (tutti_delivery){after(due_ps, fate.copy_delay_ps),
@@ -77,8 +76,7 @@ static void act(tutti_actor *actor, const tutti_action *action)
                                        .until_ps = by_own_clock(self, action->note->lasts_ps)});
     } else {
         tutti_tcp_mail *own =
-            tutti_session_post(&self->session, action->letter, actor->sent, self->now_ps,
-                               tutti_pace_send(&self->pace, action->letter->length, self->now_ps));
+            tutti_session_post(&self->session, action->letter, actor->sent, self->now_ps);
         if (own != NULL)
             admit(self, own);
     }

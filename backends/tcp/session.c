@@ -127,9 +127,9 @@ void tutti_session_report(tutti_session *session, bool rests)
 }
 
 tutti_tcp_mail *tutti_session_post(tutti_session *session, const tutti_letter *letter,
-                                   uint64_t serial, uint64_t now_ps, uint64_t delay_ps)
+                                   uint64_t serial, uint64_t now_ps)
 {
-    const tutti_envelope envelope = {WORD_LETTER, serial, letter->checksum, now_ps, delay_ps};
+    const tutti_envelope envelope = {WORD_LETTER, serial, letter->checksum, now_ps};
     const uint32_t length = sizeof envelope + letter->length;
     tutti_tcp_mail *own =
         letter->peer == session->rank ? tutti_tcp_mail_new(session->rank, length) : NULL;

@@ -20,7 +20,6 @@ typedef struct {
     uint64_t word;
     uint64_t serial, checksum;
     uint64_t time; /* when a letter was sent, in ps of the run; or rank 0's start, in its own ns */
-    uint64_t delay_ps; /* that its sender's slowness adds */
 } tutti_envelope;
 
 typedef struct {
@@ -45,7 +44,7 @@ uint64_t tutti_session_now_ps(const tutti_session *session);
 
 /* Returns the mail if the letter is for this rank itself, and else null. */
 tutti_tcp_mail *tutti_session_post(tutti_session *session, const tutti_letter *letter,
-                                   uint64_t serial, uint64_t now_ps, uint64_t delay_ps);
+                                   uint64_t serial, uint64_t now_ps);
 
 /* Waits for one piece of mail, but while the session runs, not beyond `until_ps`. `letter` gets it
  * if it is a letter, and else null. */

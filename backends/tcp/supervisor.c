@@ -42,8 +42,6 @@ static void record_death(supervisor *self, uint32_t rank)
 {
     *self->blame = (tutti_blame){rank, TUTTI_NOBODY};
     tutti_tcp_process_reap(&self->processes[rank], tutti_now_ns() + TUTTI_TCP_EXIT_NS_MAX);
-    if (tutti_tcp_process_was_killed(&self->processes[rank]))
-        self->ending->killed = rank;
     g_autofree char *end = tutti_tcp_process_describe_end(&self->processes[rank]);
     g_set_error(&self->verdict, TUTTI_ERROR, TUTTI_ERROR_FAILED, "rank %u %s", rank, end);
 }

@@ -146,7 +146,8 @@ static const struct timespec at_once;
 
 static void wait_for_peers(tutti_tcp_transport *transport, uint64_t until_ns)
 {
-    tutti_tcp_spinner_begin(&transport->spinner, until_ns);
+    /* Mail is not worth spinning for: that would starve a rank that serves many others. */
+    tutti_tcp_spinner_begin(&transport->spinner, transport->hub.expects_mail ? 0 : until_ns);
     while (tutti_tcp_spinner_turn(&transport->spinner))
         if (poll_peers(transport, &at_once))
             return;

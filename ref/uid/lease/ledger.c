@@ -114,7 +114,9 @@ static void see_letter(tutti_ledger *ledger, const tutti_happening *happening, t
 
 static void check_full(const tutti_ledger *ledger, uint32_t rank, tutti_ruling *ruling)
 {
-    if (free_uids(ledger) == 0 || ledger->full_below_ps > ledger->searched_ps[rank])
+    /* Without requests, it is being shown the notes of a recording and none of its letters. */
+    if (ledger->requests == 0 || free_uids(ledger) == 0 ||
+        ledger->full_below_ps > ledger->searched_ps[rank])
         return;
     g_autofree char *since = tutti_describe_time(ledger->searched_ps[rank]);
     tutti_ruling_breach(ruling, TUTTI_BROKEN_FULL,
