@@ -11,7 +11,3 @@ tutti_status tutti_api_return(const GError *cause, tutti_error *error);
 /* Refuses a null argument. */
 #define tutti_api_require(argument, cause) \
     ((argument) != NULL || tutti_refuse(cause, "%s is null", #argument))
-
-/* A list for tutti_uids_clear: `count` pointers for the caller to set, which it returns, and then
- * `text_bytes` for what they point to. */
-char **tutti_api_uids_new(size_t count, size_t text_bytes, tutti_uids *uids, GError **error);

@@ -1,7 +1,6 @@
 #include "api/api.h"
 #include "api/store.h"
 #include "backends/etcd/survey.h"
-#include "base/memory.h"
 #include "ref/uid/grammar.h"
 #include "run/sample.h"
 
@@ -31,13 +30,6 @@ tutti_status tutti_uid_split(const char *text, tutti_uid_parts *parts, tutti_err
     return tutti_api_return(cause, error);
 }
 
-char **tutti_api_uids_new(size_t count, size_t text_bytes, tutti_uids *uids, GError **error)
-{
-    char **texts = tutti_buffer_new(count * sizeof *texts + text_bytes, error);
-    *uids = (tutti_uids){texts != NULL ? count : 0, (const char *const *)texts};
-    return texts;
-}
-
 void tutti_uids_clear(tutti_uids *uids)
 {
     if (uids == NULL)
@@ -47,13 +39,19 @@ void tutti_uids_clear(tutti_uids *uids)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_uids, tutti_uids_clear)
 
+static uint64_t bytes_each(const tutti_uid_pattern *pattern)
+{
+    return sizeof(char *) + pattern->bytes_max + 1;
+}
+
 static bool spell(const tutti_uid_pattern *pattern, tutti_uid_places places, tutti_uids *uids,
                   GError **error)
 {
-    char **texts =
-        tutti_api_uids_new(places.count, places.count * (pattern->bytes_max + 1), uids, error);
+    /* It is written once, and in a virtual machine fresh huge pages can cost more than small. */
+    char **texts = g_try_malloc(MAX(places.count * bytes_each(pattern), 1));
     if (texts == NULL)
-        return false;
+        return tutti_refuse(error, "not enough memory for %zu uids", (size_t)places.count);
+    *uids = (tutti_uids){places.count, (const char *const *)texts};
     char *end = (char *)&texts[places.count];
     for (uint64_t index = 0; index < places.count; index++) {
         texts[index] = end;
@@ -80,9 +78,9 @@ static bool ask_caller(const tutti_uid_round *round, void *context, GError **err
 static tutti_uid_sampler *draw(const tutti_uid_sample_options *options,
                                const tutti_uid_request *request, GError **error)
 {
-    const uint64_t bytes_each = sizeof(char *) + request->pattern->bytes_max + 1;
+    const uint64_t list_bytes_each = bytes_each(request->pattern);
     if (options->store == NULL)
-        return tutti_sample(request, bytes_each, options->lookup != NULL ? ask_caller : NULL,
+        return tutti_sample(request, list_bytes_each, options->lookup != NULL ? ask_caller : NULL,
                             &(inquiry){options, request->pattern}, error);
 
     tutti_etcd_settings store;
@@ -91,7 +89,7 @@ static tutti_uid_sampler *draw(const tutti_uid_sample_options *options,
     if ((options->lookup == NULL || tutti_refuse(error, "give a lookup or a store, not both")) &&
         tutti_api_store(options->store, &store, error) &&
         tutti_etcd_add_taken(&store, taken.pattern, &taken.keys, error))
-        sampler = tutti_sample(request, bytes_each, tutti_look_up_taken, &taken, error);
+        sampler = tutti_sample(request, list_bytes_each, tutti_look_up_taken, &taken, error);
     tutti_set_clear(&taken.keys);
     return sampler;
 }
