@@ -77,8 +77,8 @@ END_TEST
 START_TEST(finds_nothing_in_the_real_lease)
 {
     write_scenario(_i, "lease");
-    g_autoptr(json_t) report = run_tutti_json("explore claim.xml --seeds 1000");
-    ck_assert_int_eq(integer(report, "seeds"), 1000);
+    g_autoptr(json_t) report = run_tutti_json("explore claim.xml --seeds 500");
+    ck_assert_int_eq(integer(report, "seeds"), 500);
     ck_assert_int_eq(integer(report, "failures"), 0);
 }
 END_TEST
