@@ -308,14 +308,14 @@ START_TEST(mutated_messages_stay_within_the_grid)
         for (uint32_t trip = 0; trip < 8 && !self.has_finished; trip++) {
             const tutti_letter asked =
                 mutated(self.requests->pdata[self.requests->len - 1], &random);
-            g_autofree void *asked_bytes = (void *)asked.bytes;
+            G_GNUC_UNUSED g_autofree void *asked_bytes = (void *)asked.bytes;
             const tutti_lease_message *request = tutti_lease_message_read(&asked, 5);
             refused += request == NULL;
             if (request == NULL || request->is_reply)
                 continue;
             tutti_lease_message_describe(request, self.pattern, self.trace);
             const tutti_letter reply = mutated(answer(&self, request), &random);
-            g_autofree void *reply_bytes = (void *)reply.bytes;
+            G_GNUC_UNUSED g_autofree void *reply_bytes = (void *)reply.bytes;
             tell(&self, (tutti_event){TUTTI_EVENT_LETTER, .letter = &reply});
         }
         held += self.notes[TUTTI_CLAIM_HOLDS];

@@ -10,7 +10,7 @@ uint64_t wrapper_count(wrapper *self, uint64_t key)
 
 static tutti_letter copy_of(const tutti_letter *letter, void **bytes)
 {
-    g_autofree void *earlier = *bytes;
+    G_GNUC_UNUSED g_autofree void *earlier = *bytes;
     *bytes = g_memdup2(letter->bytes, letter->length);
     return tutti_letter_of(letter->peer, *bytes, letter->length);
 }
