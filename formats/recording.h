@@ -11,9 +11,10 @@
 typedef struct {
     char *title;
     tutti_backend_kind backend;
-    char *scenario;   /* XML with one pinned task for each outcome; null if there is none */
-    char *error;      /* that ended the case after these tasks, or null */
-    GArray *outcomes; /* tutti_outcome, without their tasks */
+    char *scenario;         /* XML with one pinned task for each outcome; null if there is none */
+    char *error;            /* that ended the case after these tasks, or null */
+    char *expected_failure; /* if the case passed because its scenario expected that */
+    GArray *outcomes;       /* tutti_outcome, without their tasks */
 } tutti_recorded_case;
 
 typedef struct {

@@ -32,6 +32,7 @@ const tutti_field tutti_case_fields[] = {
     {"case", TUTTI_FIELD_TEXT, offsetof(tutti_recorded_case, title)},
     {"backend", TUTTI_FIELD_CHOICE, offsetof(tutti_recorded_case, backend), tutti_backend_names},
     {"error", TUTTI_FIELD_TEXT, offsetof(tutti_recorded_case, error)},
+    {"expected_failure", TUTTI_FIELD_TEXT, offsetof(tutti_recorded_case, expected_failure)},
     {"scenario", TUTTI_FIELD_TEXT, offsetof(tutti_recorded_case, scenario)},
     {NULL},
 };

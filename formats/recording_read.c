@@ -164,6 +164,8 @@ static bool read_outcome(reader *self, tutti_recorded_case *recorded, GError **e
         return false;
     if (outcome->ranks == 0 || outcome->ranks > TUTTI_RANKS_MAX)
         return tutti_refuse(error, "a task has 1 to %u ranks", TUTTI_RANKS_MAX);
+    if (outcome->wrong > 0 && outcome->first_wrong == NULL)
+        return tutti_refuse(error, "'first_wrong' is missing");
     outcome->backend = recorded->backend;
     outcome->by_rank = g_new0(tutti_rank_outcome, outcome->ranks);
     outcome->diaries = tutti_diaries_new();
@@ -179,6 +181,7 @@ static void case_clear(void *data)
     g_free(recorded->title);
     g_free(recorded->scenario);
     g_free(recorded->error);
+    g_free(recorded->expected_failure);
     g_array_unref(recorded->outcomes);
 }
 

@@ -73,6 +73,15 @@ void tutti_verdict_add_error(tutti_verdict *verdict, const GError *error)
                        NULL, "%s", error->message);
 }
 
+void tutti_verdict_excuse(tutti_verdict *verdict)
+{
+    if (verdict->failures->len == 0)
+        return;
+    verdict->expected_failure = g_strdup(verdict->failures->pdata[0]);
+    verdict->status = 0;
+    g_ptr_array_set_size(verdict->failures, 0);
+}
+
 GPtrArray *tutti_verdicts_new(void)
 {
     return g_ptr_array_new_with_free_func((GDestroyNotify)tutti_verdict_free);

@@ -92,6 +92,9 @@ void tutti_verdict_fail(tutti_verdict *verdict, tutti_error_code code, const cha
                         const char *format, ...) G_GNUC_PRINTF(4, 5);
 void tutti_verdict_add_error(tutti_verdict *verdict, const GError *error);
 
+/* Its failures, if it has any, were expected, so it passes. */
+void tutti_verdict_excuse(tutti_verdict *verdict);
+
 static inline const tutti_outcome *tutti_verdict_outcome(const tutti_verdict *verdict,
                                                          uint32_t index)
 {

@@ -188,9 +188,6 @@ void tutti_judge_failures(const tutti_scenario *scenario, tutti_verdict *verdict
             return;
         }
     }
-    if (failures == 0 || memchr(is_excused, false, failures) != NULL)
-        return;
-    verdict->expected_failure = g_strdup(verdict->failures->pdata[0]);
-    verdict->status = 0;
-    g_ptr_array_set_size(verdict->failures, 0);
+    if (memchr(is_excused, false, failures) == NULL)
+        tutti_verdict_excuse(verdict);
 }

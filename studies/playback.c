@@ -57,14 +57,15 @@ static void compare_protocol(tutti_outcome *recorded, tutti_outcome *replayed)
 /* Faults cannot change a bit, so each rank that finished is held to a simulation without any. */
 static void compare_bits(tutti_outcome *recorded, tutti_outcome *simulated)
 {
-    if (recorded->not_replayed == NULL)
+    const bool should_match = recorded->not_replayed == NULL && recorded->wrong == 0;
+    if (should_match)
         simulated->divergence = find_other_digest(recorded, simulated);
-    simulated->matches_simulator = recorded->not_replayed == NULL && simulated->divergence == NULL;
+    simulated->matches_simulator = should_match && simulated->divergence == NULL;
     simulated->not_replayed = g_steal_pointer(&recorded->not_replayed);
     simulated->breakdown = g_steal_pointer(&recorded->breakdown);
     simulated->backend = recorded->backend;
     simulated->digest = recorded->digest;
-    if (recorded->wrong > 0 && recorded->first_wrong != NULL && simulated->wrong == 0) {
+    if (recorded->wrong > 0 && simulated->wrong == 0) {
         simulated->wrong = recorded->wrong;
         simulated->first_wrong = g_steal_pointer(&recorded->first_wrong);
     }
@@ -142,6 +143,14 @@ static tutti_scenario *scenario_of(const tutti_recorded_case *recorded, GError *
     return tutti_script_read(text, "its scenario", error);
 }
 
+static bool has_diverged(const tutti_verdict *verdict)
+{
+    for (uint32_t index = 0; index < verdict->outcomes->len; index++)
+        if (tutti_verdict_outcome(verdict, index)->divergence != NULL)
+            return true;
+    return false;
+}
+
 tutti_verdict *tutti_play_back(const tutti_recording *recording, uint32_t index, const char *path,
                                const char *dump_folder)
 {
@@ -163,8 +172,8 @@ tutti_verdict *tutti_play_back(const tutti_recording *recording, uint32_t index,
         tutti_verdict_fail(verdict, TUTTI_ERROR_FAILED, path,
                            "the recorded run ended with an error: %s", recorded->error);
     }
-    if (scenario != NULL)
-        tutti_judge_failures(scenario, verdict);
+    if (error == NULL && recorded->expected_failure != NULL && !has_diverged(verdict))
+        tutti_verdict_excuse(verdict);
     verdict->seconds = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     return verdict;
 }

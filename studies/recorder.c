@@ -49,26 +49,11 @@ void tutti_recorder_free(tutti_recorder *recorder)
     g_free(recorder);
 }
 
-/* So that a failure which passed the run also passes its replay. */
-static void add_expected_failures(xmlDoc *script, const GArray *expectations)
-{
-    for (uint32_t index = 0; index < expectations->len; index++) {
-        tutti_expectation kept = {0};
-        tutti_options_reset(tutti_expect_element.options, &kept);
-        kept.failure = g_array_index(expectations, tutti_expectation, index).failure;
-        if (kept.failure != NULL && *kept.failure != '\0')
-            xmlAddChild(xmlDocGetRootElement(script),
-                        tutti_xml_write(&tutti_expect_element, &kept));
-    }
-}
-
 void tutti_recorder_add(tutti_recorder *recorder, const tutti_plan *plan, tutti_errors errors,
                         const tutti_outcome *outcome)
 {
-    if (recorder->script == NULL) {
+    if (recorder->script == NULL)
         recorder->script = tutti_script_new(plan->scenario, NULL, errors);
-        add_expected_failures(recorder->script, plan->scenario->expectations);
-    }
     tutti_script_add(recorder->script, plan);
     tutti_outcome recorded = *outcome;
     if (plan->shape.order != NULL)
@@ -76,7 +61,7 @@ void tutti_recorder_add(tutti_recorder *recorder, const tutti_plan *plan, tutti_
     tutti_recording_add_outcome(recorder->outcomes, &recorded);
 }
 
-void tutti_recorder_end_case(tutti_recorder *recorder, const char *title,
+void tutti_recorder_end_case(tutti_recorder *recorder, const tutti_verdict *verdict,
                              tutti_backend_kind backend, const GError *failure)
 {
     g_autoptr(xmlDoc) script = g_steal_pointer(&recorder->script);
@@ -88,8 +73,9 @@ void tutti_recorder_end_case(tutti_recorder *recorder, const char *title,
                                                    recorder->failure ? NULL : &recorder->failure);
     g_autofree char *scenario =
         xml == NULL ? NULL : g_strndup(g_bytes_get_data(xml, NULL), g_bytes_get_size(xml));
-    const tutti_recorded_case recorded = {(char *)title, backend, scenario,
-                                          failure == NULL ? NULL : failure->message};
+    const tutti_recorded_case recorded = {verdict->title, backend, scenario,
+                                          failure == NULL ? NULL : failure->message,
+                                          verdict->expected_failure};
     tutti_recording_add_case(recorder->text, &recorded);
     if (recorder->text->len <= TUTTI_RECORDING_BYTES_MAX)
         g_string_append_len(recorder->text, recorder->outcomes->str,

@@ -15,8 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_recorder, tutti_recorder_free)
 void tutti_recorder_add(tutti_recorder *recorder, const tutti_plan *plan, tutti_errors errors,
                         const tutti_outcome *outcome);
 
-/* After each case, with the error that ended it or null. */
-void tutti_recorder_end_case(tutti_recorder *recorder, const char *title,
+/* Once each case is judged, with the error that ended it or null. */
+void tutti_recorder_end_case(tutti_recorder *recorder, const tutti_verdict *verdict,
                              tutti_backend_kind backend, const GError *failure);
 
 /* If nothing ran, the file stays as it is. */

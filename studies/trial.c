@@ -262,9 +262,9 @@ tutti_verdict *tutti_trial(tutti_scenario *scenario, const tutti_trial_settings 
     g_autoptr(GError) error = NULL;
     if (!run_tasks(scenario, settings, verdict, &error))
         tutti_verdict_add_error(verdict, error);
-    if (settings->recorder != NULL)
-        tutti_recorder_end_case(settings->recorder, title, settings->site.kind, error);
     tutti_judge_failures(scenario, verdict);
+    if (settings->recorder != NULL)
+        tutti_recorder_end_case(settings->recorder, verdict, settings->site.kind, error);
     verdict->seconds = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     return verdict;
 }

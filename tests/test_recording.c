@@ -46,7 +46,8 @@ static const struct {
     {"\"flipped_bit\"", "\"x\"", "its program "},
     {"\"event\":\"crash\"", "\"event\":\"pause\"", "it starts while it runs"},
     {"\"sent\":1,", "\"sent\":2,", "rank 0, event 0: its program has sent 1 letters, not 2"},
-    {"\"wrong\":0", "\"wrong\":1", "the referee finds 0 (no breach), but the recording has 1"},
+    {"\"wrong\":0", "\"wrong\":1,\"first_wrong\":\"x\"",
+     "the referee finds 0 (no breach), but the recording has 1"},
     {"seed=\\\"5", "seed=\\\"6",
      "all_reduce: the replay diverges from the run on tcp: rank 0 has the digest"},
 };
@@ -167,18 +168,14 @@ START_TEST(a_run_that_failed_is_recorded_and_fails_again)
 }
 END_TEST
 
-/* Without a pattern, both ranks want the first uid, and the delay makes each find it free. */
-START_TEST(a_breach_that_the_scenario_expects_passes_in_its_replay_too)
+START_TEST(failures_that_were_expected_pass_in_the_replay_too)
 {
-    write_file("s.xml",
-               "<scenario><claim method='check-then-declare'/>"
-               "<fault kind='delay' delay='20ms'/><expect failure='two holders'/></scenario>");
-    g_autoptr(json_t) real = run_tutti_json("verify s.xml --record r");
-    g_autofree char *recording = read_file("r");
+    g_autofree char *checks = source_path("scenarios/checks");
+    g_autoptr(json_t) real = run_tutti_json("verify '%s' --record r", checks);
     g_auto(command_result) replayed = run_tutti("verify r");
     assert_status(replayed, 0);
-    ck_assert_int_eq(strstr(recording, "\"first_wrong\":\"two holders") != NULL,
-                     strstr(replayed.out, "failed as expected: r: claim: ") != NULL);
+    assert_contains(replayed.out, "failed as expected: r: all_reduce: 1 wrong on tcp");
+    assert_contains(replayed.out, "failed as expected: r: the recorded run ended with an error");
 }
 END_TEST
 
@@ -192,5 +189,5 @@ void tutti_add_tests(TCase *tests)
                         G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, a_recording_of_several_cases_stands_alone);
     tcase_add_loop_test(tests, a_run_that_failed_is_recorded_and_fails_again, 0, 2);
-    tcase_add_test(tests, a_breach_that_the_scenario_expects_passes_in_its_replay_too);
+    tcase_add_test(tests, failures_that_were_expected_pass_in_the_replay_too);
 }

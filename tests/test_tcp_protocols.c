@@ -123,14 +123,16 @@ START_TEST(the_lease_keeps_its_promises_in_a_storm)
 }
 END_TEST
 
-START_TEST(a_digest_that_timing_decides_is_judged_only_in_the_simulator)
+START_TEST(what_timing_decides_is_expected_only_of_the_simulator)
 {
-    const char *body = "<protocol machine='relay'><expect digest='0123456789abcdef'/></protocol>";
+    const char *body = "<protocol machine='relay'><expect digest='0123456789abcdef'/></protocol>"
+                       "<expect failure='two holders'/>";
     g_auto(command_result) real = run_scenario("run", "", body);
     assert_status(real, 0);
     g_auto(command_result) both = run_scenario("verify", "", body);
     assert_status(both, 1);
     assert_contains(both.err, " on sim, not 0123456789abcdef");
+    assert_contains(both.err, "expected a failure with 'two holders'");
     ck_assert_ptr_null(strstr(both.err, " on tcp"));
 }
 END_TEST
@@ -181,7 +183,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_host_acts_out_each_fault, 0, 8);
     tcase_add_test(tests, a_lasting_fault_is_a_breakdown);
     tcase_add_test(tests, the_lease_keeps_its_promises_in_a_storm);
-    tcase_add_test(tests, a_digest_that_timing_decides_is_judged_only_in_the_simulator);
+    tcase_add_test(tests, what_timing_decides_is_expected_only_of_the_simulator);
     tcase_add_test(tests, a_program_that_is_not_deterministic_diverges);
     tcase_add_test(tests, each_order_of_arrival_replays_to_its_own_sum);
 }
