@@ -214,7 +214,8 @@ char *tutti_format_rate(double bytes_per_s)
 
 static char *describe(uint64_t amount, const unit *in)
 {
-    return g_strdup_printf("%.4g %s", (double)amount / (double)in->scale,
+    const double number = (double)amount / (double)in->scale;
+    return g_strdup_printf(number < 9999 ? "%.4g %s" : "%.0f %s", number,
                            *in->name ? in->name : "B");
 }
 

@@ -127,8 +127,8 @@ static void add_waits(const court *self, const tutti_end *ends)
             continue;
         named++;
         g_autofree char *time = tutti_describe_time(last->at_ps);
-        g_string_append_printf(how, "\n  rank %u last wrote to rank %u, at %s",
-                               rank, last->peer, time);
+        g_string_append_printf(how, "\n  rank %u last wrote to rank %u, at %s", rank, last->peer,
+                               time);
     }
     g_free(self->ruling->how);
     self->ruling->how = g_string_free(how, FALSE);
@@ -141,6 +141,9 @@ static bool play(court *self, tutti_sim_result *result, GError **error)
     g_autofree tutti_end *ends = g_new(tutti_end, ranks);
     tutti_sim_setup sim = self->match->sim;
     sim.deadline_ps = tutti_protocol_deadline_ps(&tolerance, &sim.faults);
+    /* Running out of simulated time is a passed limit, and no fault of the protocol's. */
+    if (sim.deadline_ps == TUTTI_TIME_PS_MAX)
+        sim.deadline_ps = 0;
     sim.observer = &self->observer;
     sim.ends = sim.ends == NULL ? ends : sim.ends;
     sim.respawn = spawn;
@@ -161,7 +164,7 @@ static bool play(court *self, tutti_sim_result *result, GError **error)
     } else if (!result->gave_up) {
         self->referee->conclude(self->referee, self->match->reports, self->ruling);
     } else if (!self->has_stopped) {
-        result->time_ps = sim.deadline_ps;
+        sim.deadline_ps = result->time_ps = tutti_protocol_deadline_ps(&tolerance, &sim.faults);
         tutti_rule_late(sim.ends, ranks, sim.deadline_ps, self->ruling);
     }
     if (g_strcmp0(self->ruling->broken, TUTTI_BROKEN_PROGRESS) == 0)
