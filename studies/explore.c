@@ -53,8 +53,11 @@ static uint64_t turn_of(const search *self, uint64_t seed)
 
 static tutti_ground *ground_of(const search *self, uint64_t number, GError **error)
 {
-    return tutti_ground_draw(target_of(self, (uint32_t)(number % self->targets->len)),
-                             self->settings->latitude, 0, number, error);
+    const tutti_target *target = target_of(self, (uint32_t)(number % self->targets->len));
+    tutti_latitude latitude = self->settings->latitude;
+    if (number < self->targets->len && tutti_target_is_modest(target, latitude))
+        latitude.fixed |= 1U << TUTTI_VARIES_RANKS | 1U << TUTTI_VARIES_SIZE;
+    return tutti_ground_draw(target, latitude, 0, number, error);
 }
 
 static void count_seed(turn *self, const tutti_judgement *judgement)

@@ -17,6 +17,7 @@ enum {
     WORK_AN_ITEM = 256, /* a uid or a row */
     BYTES_A_WORK_WITHOUT_DATA = 256,
     USUAL_WORK = 1 << 20,
+    MODEST_WORK = 64 * USUAL_WORK,
     DATA_BYTES_MAX = 64 << 20,
 };
 
@@ -113,6 +114,12 @@ static double settle_data(tutti_setting *setting, tutti_latitude latitude)
                                                            : bytes);
 }
 
+bool tutti_target_is_modest(const tutti_target *target, tutti_latitude latitude)
+{
+    tutti_setting setting = tutti_setting_as_written(target);
+    return settle_data(&setting, latitude) <= MODEST_WORK;
+}
+
 /* A setting that is many times the usual work is kept as many times less often, unless the user
  * has left nothing cheaper. */
 static void draw_extent(const tutti_target *target, tutti_latitude latitude, bool draws_ranks,
@@ -120,7 +127,7 @@ static void draw_extent(const tutti_target *target, tutti_latitude latitude, boo
 {
     const tutti_setting most = *setting;
     const uint32_t ranks_min = tutti_faults_ranks(target->faults);
-    for (double usual = USUAL_WORK;; usual *= 1.25) {
+    for (uint64_t usual = USUAL_WORK;; usual += MIN(usual / 4, UINT64_MAX - usual)) {
         *setting = most;
         uint64_t *size = tutti_task_size(&setting->task);
         if (draws_ranks)
@@ -128,7 +135,7 @@ static void draw_extent(const tutti_target *target, tutti_latitude latitude, boo
         if (size != NULL && tutti_varies(latitude, TUTTI_VARIES_SIZE))
             *size = draw_up_to(random, most.task.kind == TUTTI_TASK_COLLECTIVE ? 0 : 1, *size);
         const double work = settle_data(setting, latitude);
-        if (work <= usual || tutti_one_in(random, (uint64_t)MIN(work / usual, 1e18)))
+        if (tutti_one_in(random, (uint64_t)CLAMP(work / (double)usual, 1, 1e18)))
             return;
     }
 }

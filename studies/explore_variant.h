@@ -66,6 +66,9 @@ void tutti_task_set_grid(tutti_task *task, uint64_t uids);
 
 tutti_setting tutti_setting_as_written(const tutti_target *target);
 
+/* Whether its full ranks and size are cheap enough for even the shortest search. */
+bool tutti_target_is_modest(const tutti_target *target, tutti_latitude latitude);
+
 /* It may be one that cannot be planned. With `ranks` of 0, it draws those too. */
 tutti_setting tutti_setting_draw(const tutti_target *target, tutti_latitude latitude,
                                  uint32_t ranks, tutti_random *random);

@@ -58,6 +58,10 @@ START_TEST(varies_up_to_what_is_written_and_holds_what_is_fixed)
     ck_assert_int_eq(number_at(varied, "bytes_max"), 1024);
     ck_assert_int_gt(json_object_size(json_object_get(varied, "subjects")), 5);
 
+    g_autoptr(json_t) first = run_tutti_json(SMALL " --seeds 1");
+    ck_assert_int_eq(number_at(first, "ranks_min"), 8);
+    ck_assert_int_eq(number_at(first, "bytes_max"), 1024);
+
     g_autoptr(json_t) fixed =
         run_tutti_json(SMALL " --seeds 300 --fix ranks --algorithm ring --faults pause,Crash");
     ck_assert_int_eq(number_at(fixed, "ranks_min"), 8);

@@ -3,8 +3,17 @@
 #include "tests/explore_support.h"
 
 #define RACE "<collective op='broadcast' algorithm='hasty-relay' bytes='1KiB' values='exact'/>"
+#define LEASE(machine, broken) \
+    {"<claim method='" machine "' pattern='e.[0:4].[0:4]' per-rank='2'/>", \
+     broken, \
+     machine, \
+     "lease", \
+     "FAULT: ", \
+     200, \
+     1}
 
-/* With `flawed` replaced by `sound`, the shrunk scenario must pass. */
+/* With `flawed` replaced by `sound`, the shrunk scenario must pass. Most get fewer seeds, to save
+ * time. */
 static const struct {
     const char *task, *broken, *flawed, *sound, *told;
     uint32_t seeds, faults_min;
@@ -12,17 +21,22 @@ static const struct {
     {"<claim method='check-then-declare' pattern='e.[0:8].[0:8]' per-rank='8'/>", "two holders",
      "method=\"check-then-declare\"", "method=\"lease\"", "free", 100},
     {"<protocol machine='arrival-order-sum' count='16'/>", "wrong sum", "arrival-order-sum",
-     "rank-order-sum", "rank 0 gets from rank 2 a tensor", 1000},
+     "rank-order-sum", "rank 0 gets from rank 2 a tensor", 200},
     {RACE, "wrong bits", "hasty-relay", "tree", "FAULT: ", 1000, 1},
     {"<collective op='barrier' algorithm='pairs'/>", "no progress", "pairs", "bruck",
-     "rank 2 waits to send to rank 0", 1000},
+     "rank 2 waits to send to rank 0", 200},
     {"<protocol machine='sum-without-resending'/>", "no progress", NULL, NULL,
-     "rank 1 last wrote to rank 0", 1000, 1},
+     "rank 1 last wrote to rank 0", 200, 1},
     {"<protocol machine='sum-with-a-global'/>", "not deterministic", "sum-with-a-global",
-     "rank-order-sum", "another timeline", 1000},
+     "rank-order-sum", "another timeline", 200},
+    LEASE("lease-without-fencing", "stale write"),
+    LEASE("lease-grants-after-restart", "two holders"),
+    LEASE("lease-reuses-fences", "reused fence"),
+    LEASE("lease-leaks-on-retry", "leaked uid"),
+    LEASE("lease-never-expires", "falsely full"),
 };
 
-static const uint64_t first_seeds[] = {0, 1000, 77777, 123456789012};
+static const uint64_t first_seeds[] = {0, 77777, 123456789012};
 
 static void write_scenario(const char *body)
 {
