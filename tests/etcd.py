@@ -69,6 +69,7 @@ class Key:
     holder: str
     fence: int
     lease: int
+    writes: int
 
 
 class Etcd:
@@ -114,12 +115,14 @@ class Etcd:
         return subprocess.check_output(command, text=True, env=environment())
 
     def keys(self, prefix: str = "", root: str = UIDS) -> dict[str, Key]:
-        """The witness: what etcdctl finds. No key was ever written over."""
+        """The witness: what etcdctl finds."""
         pairs = json.loads(self.control("get", "--prefix", root + prefix, "-w=json")).get("kvs", [])
-        assert all(pair["version"] == 1 for pair in pairs)
         return {
             base64.b64decode(pair["key"]).decode().removeprefix(root): Key(
-                base64.b64decode(pair["value"]).decode(), pair["create_revision"], pair["lease"]
+                base64.b64decode(pair["value"]).decode(),
+                pair["create_revision"],
+                pair["lease"],
+                pair["version"],
             )
             for pair in pairs
         }

@@ -26,6 +26,21 @@ def restart(stack: ExitStack) -> None:
     assert min(heir.fences().values()) > max(before.values())
 
 
+def election(stack: ExitStack) -> None:
+    """A former leader that wakes up revokes the lease that it knew. By then that is empty."""
+    etcd = Etcd(stack, "--max-txn-ops=20").start()
+    holder = hold(etcd.store, "e.[0:50]", 50, 12, "--holder=me")
+    assert holder.fences()
+    old = etcd.keys()["e.0"].lease
+    etcd.kill()
+    etcd.start()
+    wait_until(lambda: all(key.lease != old for key in etcd.keys().values()), 0.3)
+    etcd.control("lease", "revoke", f"{old:x}")
+    assert etcd.fences() == holder.fences() and etcd.keys()["e.0"].holder == "me"
+    holder.stop()
+    assert etcd.keys(root="/tutti/") == {}
+
+
 def hang(stack: ExitStack) -> None:
     etcd = Etcd(stack).start()
     renewals: list[float] = []

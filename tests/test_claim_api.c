@@ -11,7 +11,7 @@ enum {
     PATIENT_MS = 60000,
 };
 
-#define assert_status(call, expected) \
+#define assert_returns(call, expected) \
     do { \
         tutti_error error; \
         ck_assert_msg((call) == (expected), "status %d: %s", error.status, error.message); \
@@ -51,14 +51,14 @@ static void stop(const server *etcd)
 static tutti_lease *claim(const tutti_store *store, tutti_uid_claim_options options)
 {
     tutti_lease *lease = NULL;
-    assert_status(tutti_uid_claim(store, &options, &lease, &error), TUTTI_OK);
+    assert_returns(tutti_uid_claim(store, &options, &lease, &error), TUTTI_OK);
     return lease;
 }
 
 static size_t count_under(const tutti_store *store, const char *prefix)
 {
     tutti_held_uids listed;
-    assert_status(tutti_uid_list(store, prefix, &listed, &error), TUTTI_OK);
+    assert_returns(tutti_uid_list(store, prefix, &listed, &error), TUTTI_OK);
     const size_t count = listed.count;
     tutti_held_uids_clear(&listed);
     return count;
@@ -70,7 +70,7 @@ static void check_claim_list_and_release(const tutti_store *store)
     const tutti_held_uids *held = tutti_lease_uids(lease);
     ck_assert(tutti_lease_left_s(lease) > 0 && tutti_lease_left_s(lease) < 60);
     tutti_held_uids listed;
-    assert_status(tutti_uid_list(store, "a.", &listed, &error), TUTTI_OK);
+    assert_returns(tutti_uid_list(store, "a.", &listed, &error), TUTTI_OK);
     ck_assert(held->count == 2 && listed.count == 2);
     for (size_t index = 0; index < 2; index++) {
         ck_assert_str_eq(held->items[index].uid, listed.items[index].uid);
@@ -80,18 +80,19 @@ static void check_claim_list_and_release(const tutti_store *store)
 
     tutti_uids drawn;
     const tutti_uid_sample_options draw = {"a.[9:12]", 3, .store = store};
-    assert_status(tutti_uid_sample(&draw, &drawn, &error), TUTTI_FAILED);
+    assert_returns(tutti_uid_sample(&draw, &drawn, &error), TUTTI_FAILED);
     tutti_lease *other = lease;
-    assert_status(tutti_uid_claim(store, &(tutti_uid_claim_options){"a.[9:12]", 2}, &other, &error),
-                  TUTTI_FAILED);
+    assert_returns(
+        tutti_uid_claim(store, &(tutti_uid_claim_options){"a.[9:12]", 2}, &other, &error),
+        TUTTI_FAILED);
     ck_assert_ptr_null(other);
     other = claim(store, (tutti_uid_claim_options){"a.[9:12]", 2, .partial = true});
     ck_assert(drawn.count == 1 && tutti_lease_uids(other)->count == 1);
     ck_assert_str_eq(tutti_lease_uids(other)->items[0].uid, drawn.texts[0]);
     ck_assert_uint_gt(tutti_lease_uids(other)->items[0].fence, listed.items[1].fence);
 
-    assert_status(tutti_lease_leave(other, &error), TUTTI_OK);
-    assert_status(tutti_lease_release(lease, &error), TUTTI_OK);
+    assert_returns(tutti_lease_leave(other, &error), TUTTI_OK);
+    assert_returns(tutti_lease_release(lease, &error), TUTTI_OK);
     ck_assert_uint_eq(count_under(store, "a."), 1);
     tutti_uids_clear(&drawn);
     tutti_held_uids_clear(&listed);
@@ -107,14 +108,14 @@ static void check_renewals(const tutti_store *store)
     struct pollfd loss = {tutti_lease_loss_fd(never), POLLIN};
     for (int waited_ms = 0; poll(&loss, 1, 200) == 0; waited_ms += 200) {
         ck_assert_int_lt(waited_ms, PATIENT_MS);
-        assert_status(tutti_lease_renew(by_call, &error), TUTTI_OK);
+        assert_returns(tutti_lease_renew(by_call, &error), TUTTI_OK);
     }
     ck_assert(tutti_lease_left_s(never) == 0);
-    assert_status(tutti_lease_renew(never, &error), TUTTI_FAILED);
-    assert_status(tutti_lease_release(never, &error), TUTTI_FAILED);
+    assert_returns(tutti_lease_renew(never, &error), TUTTI_FAILED);
+    assert_returns(tutti_lease_release(never, &error), TUTTI_FAILED);
     ck_assert(tutti_lease_left_s(by_thread) > 0 && tutti_lease_left_s(by_call) > 0);
-    assert_status(tutti_lease_release(by_thread, &error), TUTTI_OK);
-    assert_status(tutti_lease_release(by_call, &error), TUTTI_OK);
+    assert_returns(tutti_lease_release(by_thread, &error), TUTTI_OK);
+    assert_returns(tutti_lease_release(by_call, &error), TUTTI_OK);
 }
 
 START_TEST(a_lease_goes_through_its_life)
@@ -129,9 +130,9 @@ START_TEST(a_lease_goes_through_its_life)
     store.timeout_s = 1;
     tutti_lease *stranded = claim(&store, (tutti_uid_claim_options){0});
     stop(&etcd);
-    assert_status(tutti_lease_renew(stranded, &error), TUTTI_UNAVAILABLE);
+    assert_returns(tutti_lease_renew(stranded, &error), TUTTI_UNAVAILABLE);
     ck_assert(tutti_lease_left_s(stranded) > 0);
-    assert_status(tutti_lease_release(stranded, &error), TUTTI_UNAVAILABLE);
+    assert_returns(tutti_lease_release(stranded, &error), TUTTI_UNAVAILABLE);
 }
 
 START_TEST(bad_arguments_are_refused)
@@ -144,12 +145,12 @@ START_TEST(bad_arguments_are_refused)
     };
     tutti_lease *lease = NULL;
     for (size_t index = 0; index < G_N_ELEMENTS(bad); index++)
-        assert_status(tutti_uid_claim(&store, &bad[index], &lease, &error), TUTTI_BAD_INPUT);
-    assert_status(tutti_uid_claim(&store, NULL, &lease, &error), TUTTI_BAD_INPUT);
-    assert_status(tutti_uid_claim(NULL, bad, &lease, &error), TUTTI_BAD_INPUT);
-    assert_status(tutti_uid_list(&store, NULL, NULL, &error), TUTTI_BAD_INPUT);
-    assert_status(tutti_lease_renew(NULL, &error), TUTTI_BAD_INPUT);
-    assert_status(tutti_lease_release(NULL, &error), TUTTI_OK);
+        assert_returns(tutti_uid_claim(&store, &bad[index], &lease, &error), TUTTI_BAD_INPUT);
+    assert_returns(tutti_uid_claim(&store, NULL, &lease, &error), TUTTI_BAD_INPUT);
+    assert_returns(tutti_uid_claim(NULL, bad, &lease, &error), TUTTI_BAD_INPUT);
+    assert_returns(tutti_uid_list(&store, NULL, NULL, &error), TUTTI_BAD_INPUT);
+    assert_returns(tutti_lease_renew(NULL, &error), TUTTI_BAD_INPUT);
+    assert_returns(tutti_lease_release(NULL, &error), TUTTI_OK);
 }
 
 void tutti_add_tests(TCase *tests)

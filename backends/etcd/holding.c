@@ -8,8 +8,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* For the release of a claim that failed, when etcd may well be out of reach. */
-#define PARTING_NS TUTTI_NS_PER_S
+/* For the release of a claim that was stopped, or that could not reach etcd. */
+#define PARTING_NS (2 * TUTTI_NS_PER_S)
 
 enum {
     HOLDER_BYTES_MAX = 1024,
@@ -225,9 +225,9 @@ tutti_holding *tutti_holding_claim(const tutti_etcd_settings *store, const char 
     g_autoptr(GError) failure = NULL;
     if (gather(self, settings, bell, &failure))
         return g_steal_pointer(&self);
-    const uint64_t deadline_ns = failure->code == TUTTI_ERROR_UNAVAILABLE
-                                     ? tutti_lease_now_ns() + PARTING_NS
-                                     : after_timeout_ns(self);
+    const bool hurries = failure->code == TUTTI_ERROR_UNAVAILABLE || tutti_bell_wait(bell, 0);
+    const uint64_t deadline_ns =
+        hurries ? tutti_lease_now_ns() + PARTING_NS : after_timeout_ns(self);
     command(self, tutti_claimer_release, (goal){is_finished, 0, deadline_ns, -1}, NULL);
     g_propagate_error(error, g_steal_pointer(&failure));
     return NULL;

@@ -161,7 +161,7 @@ static void *keep_time(void *data)
 static bool start_couriers(tutti_etcd_host *host, const tutti_claimer_setup *setup,
                            const char *holder, GError **error)
 {
-    tutti_etcd_store store = {.pattern = setup->pattern, .holder = holder};
+    tutti_etcd_store store = {.tenure = &host->tenure, .pattern = setup->pattern, .holder = holder};
     if (!tutti_etcd_line_open(&store.line, host->etcd, error))
         return false;
     host->working = tutti_courier_new(store, end_work, host, error);
@@ -189,6 +189,7 @@ tutti_etcd_host *tutti_etcd_host_new(tutti_etcd *etcd, const tutti_claimer_setup
         .state.held = g_array_new(FALSE, FALSE, sizeof(tutti_won_uid)),
     };
     g_mutex_init(&host->lock);
+    g_mutex_init(&host->tenure.lock);
     for (uint32_t timer = 0; timer < TUTTI_CLAIMER_TIMERS; timer++)
         host->timers_ns[timer] = UINT64_MAX;
     if (tutti_bell_open(&host->timer_bell, error) && tutti_bell_open(&host->news_bell, error) &&
@@ -219,6 +220,7 @@ void tutti_etcd_host_free(tutti_etcd_host *host)
     close(host->news_bell);
     close(host->loss_bell);
     g_mutex_clear(&host->lock);
+    g_mutex_clear(&host->tenure.lock);
     g_array_unref(host->state.held);
     g_clear_error(&host->state.failure);
     tutti_program_free(host->claimer);

@@ -22,6 +22,7 @@ typedef struct {
     tutti_etcd *etcd;
     tutti_program *claimer;
     uint64_t start_ns;
+    tutti_tenure tenure;
     tutti_courier *renewing, *working;
     GThread *timer_thread;
     int timer_bell;

@@ -1,98 +1,41 @@
 #include "backends/etcd/store.h"
 
+#include "backends/etcd/lease.h"
 #include "backends/etcd/take.h"
-#include "base/limits.h"
 #include "ref/uid/lease/census.h"
 
-enum {
-    /* etcd lists a lease's keys only all at once. */
-    COUNTED_KEYS_MAX = 16384,
-};
+#include <inttypes.h>
 
-static json_t *about_lease(const tutti_lease_message *message)
+json_t *tutti_etcd_turn_key(const tutti_etcd *etcd, uint64_t lease)
 {
-    return json_pack("{so}", "ID", tutti_etcd_number(message->lease));
+    g_autofree char *key =
+        g_strdup_printf("%sturns/%016" PRIx64, tutti_etcd_namespace(etcd), lease);
+    return tutti_etcd_bytes(key, strlen(key));
 }
 
-static uint64_t ttl_ps_in(const json_t *reply)
+json_t *tutti_etcd_read_turn(tutti_etcd_store *store, uint64_t lease, GError **error)
 {
-    const uint64_t seconds = tutti_etcd_number_in(reply, "TTL");
-    return MIN(seconds, TUTTI_TIME_PS_MAX / TUTTI_PS_PER_S) * TUTTI_PS_PER_S;
-}
-
-static bool grant(tutti_etcd_store *store, tutti_lease_message *message, GError **error)
-{
-    const uint64_t seconds = (message->ttl_ps + TUTTI_PS_PER_S - 1) / TUTTI_PS_PER_S;
-    g_autoptr(json_t) reply = tutti_etcd_call(
-        &store->line, "lease/grant", json_pack("{so}", "TTL", tutti_etcd_number(seconds)), error);
-    if (reply == NULL)
-        return false;
-    message->lease = tutti_etcd_number_in(reply, "ID");
-    message->ttl_ps = ttl_ps_in(reply);
-    return (message->lease != 0 && message->ttl_ps != 0) ||
-           tutti_fail(error, TUTTI_ERROR_UNAVAILABLE, "etcd granted no lease");
-}
-
-static json_t *read_turn(tutti_etcd_store *store, const tutti_lease_message *message,
-                         GError **error)
-{
-    json_t *key = tutti_etcd_turn_key(store->line.etcd, message->lease);
+    json_t *key = tutti_etcd_turn_key(store->line.etcd, lease);
     return tutti_etcd_call(&store->line, "kv/range", json_pack("{so}", "key", key), error);
 }
 
-/* Someone may have deleted a key, or overwritten it, and left the lease alone. */
-static bool count_keys(tutti_etcd_store *store, tutti_lease_message *message, GError **error)
+uint32_t tutti_etcd_batch_of(const tutti_etcd_store *store, uint64_t left)
 {
-    json_t *request = about_lease(message);
-    json_object_set_new(request, "keys", json_true());
-    g_autoptr(json_t) reply = tutti_etcd_call(&store->line, "lease/timetolive", request, error);
-    message->is_gone = json_array_size(json_object_get(reply, "keys")) < store->held + 1;
-    return reply != NULL;
+    return (uint32_t)MIN(left, store->batch_max ?: TUTTI_TAKE_MAX);
 }
 
-/* A leader that has been deposed, and does not know it yet, still answers a keep-alive. A read
- * needs a quorum, so one that follows in the same term shows that the true leader answered. */
-static bool renew(tutti_etcd_store *store, tutti_lease_message *message, GError **error)
+bool tutti_etcd_shrink_batch(tutti_etcd_store *store, uint32_t tried)
 {
-    tutti_etcd_line *line = &store->line;
-    for (;;) {
-        g_autoptr(json_t) kept =
-            tutti_etcd_call(line, "lease/keepalive", about_lease(message), error);
-        if (kept == NULL)
-            return false;
-        const uint64_t asked_ns = line->asked_ns;
-        g_autoptr(json_t) read = read_turn(store, message, error);
-        if (read == NULL)
-            return false;
-        if (tutti_etcd_header(kept, "raft_term") != tutti_etcd_header(read, "raft_term"))
-            continue;
-
-        message->ttl_ps = ttl_ps_in(kept);
-        message->is_gone =
-            message->ttl_ps == 0 || (store->held > 0 && tutti_etcd_number_in(read, "count") == 0);
-        const bool counts = !message->is_gone && store->held > 0 && store->held <= COUNTED_KEYS_MAX;
-        if (counts && !count_keys(store, message, error))
-            return false;
-        line->asked_ns = asked_ns;
-        return true;
-    }
-}
-
-static bool revoke_lease(tutti_etcd_store *store, tutti_lease_message *message, GError **error)
-{
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(json_t) reply =
-        tutti_etcd_call(&store->line, "lease/revoke", about_lease(message), &failure);
-    if (reply != NULL || store->line.verdict == TUTTI_ETCD_NO_LEASE)
-        return true;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return false;
+    if (store->line.verdict != TUTTI_ETCD_TOO_LARGE || tried == 1)
+        return false;
+    store->batch_max = tried / 2;
+    return true;
 }
 
 static bool find(tutti_etcd_store *store, tutti_lease_message *message, GError **error)
 {
     /* A claimer that waits asks again and again, and most often nothing has changed. */
-    g_autoptr(json_t) turn = read_turn(store, message, error);
+    g_autoptr(json_t) turn = tutti_etcd_read_turn(store, message->lease, error);
     if (turn == NULL)
         return false;
     if ((store->survey.revision == 0 ||
@@ -114,8 +57,10 @@ tutti_lease_message *tutti_etcd_store_answer(tutti_etcd_store *store,
                                              const tutti_lease_message *request, GError **error)
 {
     static bool (*const answers[])(tutti_etcd_store *, tutti_lease_message *, GError **) = {
-        [TUTTI_LEASE_GRANT] = grant,         [TUTTI_LEASE_RENEW] = renew,
-        [TUTTI_LEASE_REVOKE] = revoke_lease, [TUTTI_LEASE_TAKE] = tutti_etcd_take,
+        [TUTTI_LEASE_GRANT] = tutti_etcd_grant,
+        [TUTTI_LEASE_RENEW] = tutti_etcd_renew,
+        [TUTTI_LEASE_REVOKE] = tutti_etcd_revoke,
+        [TUTTI_LEASE_TAKE] = tutti_etcd_take,
         [TUTTI_LEASE_FIND] = find,
     };
     g_assert(request->kind < G_N_ELEMENTS(answers));

@@ -30,7 +30,9 @@ bool tutti_etcd_survey_update(tutti_etcd_survey *survey, tutti_etcd_line *line,
                             .found = survey->taken};
     if (!tutti_etcd_scan_run(&scan, line, error))
         return false;
-    if (survey->revision != 0 && scan.count != survey->key_count + scan.returned) {
+    const bool adds_up =
+        scan.revision >= survey->revision && scan.count == survey->key_count + scan.returned;
+    if (survey->revision != 0 && !adds_up) {
         tutti_etcd_survey_clear(survey);
         return tutti_etcd_survey_update(survey, line, pattern, error);
     }

@@ -8,15 +8,9 @@
 typedef struct {
     tutti_etcd_store *store;
     tutti_lease_message *message;
+    uint64_t lease; /* etcd's */
     uint32_t first, end;
 } batch;
-
-json_t *tutti_etcd_turn_key(const tutti_etcd *etcd, uint64_t lease)
-{
-    g_autofree char *key =
-        g_strdup_printf("%sturns/%016" PRIx64, tutti_etcd_namespace(etcd), lease);
-    return tutti_etcd_bytes(key, strlen(key));
-}
 
 /* The defaults compare its version with 0, and etcd reads a short request sooner. */
 static json_t *is_absent(json_t *key)
@@ -55,7 +49,7 @@ static json_t *guarded(const batch *self, json_t *lease)
 /* All uids or none; or else each that is free, in a nested transaction of its own. */
 static json_t *write_uids(const batch *self, bool takes_each, GError **error)
 {
-    g_autoptr(json_t) lease = tutti_etcd_number(self->message->lease);
+    g_autoptr(json_t) lease = tutti_etcd_number(self->lease);
     g_autoptr(json_t) holder = tutti_etcd_bytes(self->store->holder, strlen(self->store->holder));
     json_t *transaction = guarded(self, lease);
     for (uint32_t place = self->first; place < self->end; place++) {
@@ -110,11 +104,12 @@ static bool read_fences(const batch *self, const json_t *reply, GError **error)
     if (json_array_size(responses) != 1 + self->end - self->first)
         return tutti_fail(error, TUTTI_ERROR_UNAVAILABLE, "etcd's reply does not fit the request");
     const uint64_t revision = tutti_etcd_header(reply, "revision");
-    message->is_gone = fence_in(json_array_get(responses, 0), message->lease, revision) == 0;
+    const json_t *turn = json_object_get(json_array_get(responses, 0), "response_range");
+    message->is_gone = turn != NULL && tutti_etcd_number_in(turn, "count") == 0;
     self->store->expects_clash = false;
     for (uint32_t place = self->first; place < self->end; place++) {
         const uint64_t fence =
-            fence_in(json_array_get(responses, 1 + place - self->first), message->lease, revision);
+            fence_in(json_array_get(responses, 1 + place - self->first), self->lease, revision);
         message->values[message->count + place] = fence;
         self->store->expects_clash |= fence == 0;
     }
@@ -138,23 +133,31 @@ static bool take_batch(const batch *self, GError **error)
     return reply != NULL && read_fences(self, reply, error);
 }
 
-bool tutti_etcd_take(tutti_etcd_store *store, tutti_lease_message *message, GError **error)
+static bool take_batches(batch self, GError **error)
 {
-    for (batch self = {store, message}; self.first < message->count && !message->is_gone;) {
-        self.end = MIN(self.first + (store->batch_max ?: TUTTI_TAKE_MAX), message->count);
+    tutti_lease_message *message = self.message;
+    while (self.first < message->count && !message->is_gone) {
+        const uint32_t count = tutti_etcd_batch_of(self.store, message->count - self.first);
+        self.end = self.first + count;
         g_autoptr(GError) failure = NULL;
         if (take_batch(&self, &failure)) {
             self.first = self.end;
-        } else if (store->line.verdict == TUTTI_ETCD_TOO_LARGE && self.end - self.first > 1) {
-            store->batch_max = (self.end - self.first) / 2;
-        } else if (store->line.verdict == TUTTI_ETCD_NO_LEASE) {
+        } else if (self.store->line.verdict == TUTTI_ETCD_NO_LEASE) {
             message->is_gone = true;
-        } else {
+        } else if (!tutti_etcd_shrink_batch(self.store, count)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
     }
+    return true;
+}
+
+bool tutti_etcd_take(tutti_etcd_store *store, tutti_lease_message *message, GError **error)
+{
+    const uint64_t lease = tutti_tenure_begin_filling(store->tenure);
+    const bool is_answered = take_batches((batch){store, message, lease}, error);
+    tutti_tenure_end_filling(store->tenure);
     if (message->is_gone)
         message->count = 0;
-    return true;
+    return is_answered;
 }
