@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -100,9 +101,12 @@ def logins(stack: ExitStack) -> None:
     listing = Tutti("list", "u.", f"--store={etcd.store}", *login)
     assert listing.expect() == list(holder.fences())
 
-    # A restart ends every token, as their time does.
-    etcd.kill()
-    etcd.start()
-    holder.stop()
     early.stop()
-    assert etcd.keys("u.") == etcd.keys("early.") == {}
+    assert etcd.keys("early.") == {}
+
+    etcd.kill()
+    etcd.flags.append("--auth-token-ttl=1")
+    etcd.start()
+    time.sleep(2.5)
+    holder.stop()
+    assert Tutti("list", "u.", f"--store={etcd.store}", *login).expect() == []

@@ -35,7 +35,7 @@ static bool start(server *etcd)
                                        G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
                                        &etcd->pid, &etcd->input, &output, NULL, NULL));
     FILE *lines = fdopen(output, "r");
-    ck_assert_ptr_nonnull(fgets(etcd->address, sizeof etcd->address, lines));
+    ck_assert(lines != NULL && fgets(etcd->address, sizeof etcd->address, lines) != NULL);
     fclose(lines);
     if (g_str_has_prefix(etcd->address, "SKIPPED"))
         g_printerr("%s", etcd->address);
