@@ -263,7 +263,8 @@ static bool read_out(void *data, uint32_t rank, size_t index, uint64_t at_ps,
         const tutti_happening happening = happening_of(&entries[index], rank, at_ps);
         if (!tutti_entry_has_letter(&entries[index]))
             self->observer->see(self->observer, &happening);
-    } while (++index < count && entries[index].kind == TUTTI_HAPPENING_NOTED);
+        index++;
+    } while (index < count && entries[index].kind == TUTTI_HAPPENING_NOTED);
     return true;
 }
 

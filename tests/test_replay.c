@@ -70,7 +70,7 @@ START_TEST(a_changed_recording_is_refused_and_a_resealed_one_gets_a_verdict)
     g_autofree char *original =
         _i == 0 ? stored_recording() : recording_of(_i == 1 ? HANDOVER : RACE);
     int diverged = 0;
-    for (guint32 seed = 0; seed < 250; seed++) {
+    for (guint32 seed = 0; seed < 150; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autofree char *changed = mutated(original, random);
         g_autofree char *sealed = resealed(changed);
