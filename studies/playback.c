@@ -63,6 +63,8 @@ static void compare_bits(tutti_outcome *recorded, tutti_outcome *simulated)
     simulated->matches_simulator = should_match && simulated->divergence == NULL;
     simulated->not_replayed = g_steal_pointer(&recorded->not_replayed);
     simulated->breakdown = g_steal_pointer(&recorded->breakdown);
+    if (simulated->breakdown != NULL)
+        g_clear_pointer(&simulated->summary, g_free);
     simulated->backend = recorded->backend;
     simulated->digest = recorded->digest;
     if (recorded->wrong > 0 && simulated->wrong == 0) {

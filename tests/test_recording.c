@@ -171,7 +171,7 @@ END_TEST
 START_TEST(failures_that_were_expected_pass_in_the_replay_too)
 {
     g_autofree char *checks = source_path("scenarios/checks");
-    g_autoptr(json_t) real = run_tutti_json("verify '%s' --record r", checks);
+    json_decref(run_tutti_json("verify '%s' --record r", checks));
     g_auto(command_result) replayed = run_tutti("verify r");
     assert_status(replayed, 0);
     assert_contains(replayed.out, "failed as expected: r: all_reduce: 1 wrong on tcp");

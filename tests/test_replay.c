@@ -18,7 +18,7 @@
 static char *recording_of(const char *scenario)
 {
     write_file("s.xml", scenario);
-    g_autoptr(json_t) report = run_tutti_json("run s.xml --backend tcp --record r");
+    json_decref(run_tutti_json("run s.xml --backend tcp --record r"));
     return read_file("r");
 }
 
