@@ -40,10 +40,14 @@ def check_full_grid(etcd: Etcd) -> None:
     for flag in ["--partial", "--wait=0", "--wait=100ms"]:
         assert not claim(etcd.store, pattern, 1, flag).expect(1, "the grid is full")
 
-    waiter = claim(etcd.store, pattern, 998, "--wait=50s")
+    # Once the waiter has this uid, it has seen the others taken.
+    bait = free.pop()
+    etcd.control("del", UIDS + bait)
+    waiter = claim(etcd.store, pattern, 999, "--wait=50s")
+    wait_until(lambda: bait in etcd.keys("f."))
     holder.stop(signal.SIGINT)
-    assert all(waiter.fences()[uid] > fence for uid, fence in list(holder.fences().items())[::99])
-    assert set(waiter.fences()) == set(holder.fences())
+    assert set(waiter.fences()) == {bait, *holder.fences()}
+    assert min(waiter.fences().values()) > max(holder.fences().values())
 
 
 def check_listing(etcd: Etcd) -> None:

@@ -3,7 +3,6 @@
 import json
 import signal
 import socket
-import threading
 import time
 from collections import Counter
 from contextlib import ExitStack
@@ -113,21 +112,21 @@ def pages(stack: ExitStack) -> None:
     count = 10050
     claim(etcd.store, f"p.[0:{count}]", count).expect()
     uids = [f"p.{index}" for index in range(count)]
-    compacts = threading.Event()
 
-    def change_between_pages(request: Request) -> Reply:
-        if json.loads(request.body)["revision"] != "0" and "p.9999" in uids:
-            deletion = json.loads(etcd.control("del", f"{UIDS}{uids[doomed]}", "-w=json"))
-            if compacts.is_set():
-                etcd.control("compact", str(deletion["header"]["revision"]))
-                del uids[doomed]
-        return request.forward(etcd.port)
+    def list_while_deleting(uid: str, compacts: bool) -> list[str]:
+        def act_before_second_page(request: Request) -> Reply:
+            if json.loads(request.body)["revision"] != "0":
+                deletion = json.loads(etcd.control("del", UIDS + uid, "-w=json"))
+                if compacts and deletion.get("deleted"):
+                    etcd.control("compact", str(deletion["header"]["revision"]))
+            return request.forward(etcd.port)
 
-    store, doomed = f"--store={proxy(stack, change_between_pages)}", 9998
-    assert Tutti("list", store, "--timeout=60s").expect() == uids
-    del uids[doomed]
-    compacts.set()
-    assert Tutti("list", store, "--timeout=60s").expect() == uids and len(uids) == count - 2
+        store = proxy(stack, act_before_second_page)
+        return Tutti("list", f"--store={store}", "--timeout=60s").expect()
+
+    # By their bytes, these two are on the last page.
+    assert list_while_deleting("p.9998", compacts=False) == uids
+    assert list_while_deleting("p.9999", compacts=True) == uids[:9998] + uids[10000:]
 
 
 def members(stack: ExitStack) -> None:
