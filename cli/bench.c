@@ -34,7 +34,7 @@ static const tutti_option options[] = {
     {NULL},
 };
 
-static const char *const scenario_flags[] = {"ranks", "seed", "timeout", "inject", NULL};
+static const char *const scenario_flags[] = {"ranks", "seed", "timeout", "errors", "inject", NULL};
 static const char *const task_flags[] = {
     "algorithm", "channels", "chunk",  "groups", "reproducible", "place",        "counts",
     "skew",      "input",    "values", "offset", "iters",        "warmup-iters", NULL};
@@ -44,9 +44,9 @@ static tutti_task first_task(const settings *given, tutti_op op)
     const bool is_real = given->backend.backend != TUTTI_BACKEND_SIM;
     const bool has_files =
         given->overrides.task.input_folder != NULL || given->backend.dump_folder != NULL;
-    const bool has_fault = given->overrides.scenario.inject != NULL;
+    const bool has_injection = given->overrides.scenario.inject != NULL;
     const bool is_checked =
-        has_fault || has_files || given->overrides.task.values != TUTTI_VALUES_RANDOM ||
+        has_injection || has_files || given->overrides.task.values != TUTTI_VALUES_RANDOM ||
         (given->sweep.checks == TUTTI_UNSET ? is_real : given->sweep.checks > 0);
     tutti_task task = tutti_task_new(TUTTI_TASK_COLLECTIVE);
     task.op = op;
@@ -91,6 +91,10 @@ static bool save(const settings *given, const tutti_scenario *scenario,
     g_autoptr(xmlDoc) document = tutti_scenario_write(scenario, given->overrides.topology, error);
     if (document == NULL)
         return false;
+    for (uint32_t index = 0; index < scenario->faults->len; index++)
+        xmlAddChild(xmlDocGetRootElement(document),
+                    tutti_xml_write(&tutti_fault_element,
+                                    &g_array_index(scenario->faults, tutti_fault, index)));
     for (uint32_t index = 0; index < verdict->outcomes->len; index++) {
         tutti_outcome outcome = *tutti_verdict_outcome(verdict, index);
         if (tutti_outcome_is_second(&outcome))
@@ -146,6 +150,7 @@ static int run(const tutti_command *command, char **arguments, GError **error)
     const tutti_flags flags[] = {
         {tutti_backend_options, &given.backend},
         {tutti_topology_override, overrides},
+        {tutti_fault_override, overrides},
         {tutti_scenario_options, &overrides->scenario, scenario_flags, &overrides->scenario_given},
         {tutti_bench_options, &given.sweep},
         {tutti_collective_options, &overrides->task, task_flags, &overrides->task_given},
@@ -182,6 +187,8 @@ const tutti_command tutti_bench_command = {
     .details = "With a real backend or with data, --place is both unless it is given.\n\n"
                "Examples:\n"
                "  tutti bench all_reduce -b 8 -e 1G -f 8 --topology dgx-h100:nodes=4\n"
+               "  tutti bench all_reduce --topology dgx-h100:nodes=4 --fault "
+               "link=node1.nic0,bandwidth=25%\n"
                "  tutti bench all_gather -b 1K -e 16M -f 4 --backend tcp --ranks 4\n",
     .lists_algorithms = true,
     .run = run,

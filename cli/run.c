@@ -48,7 +48,7 @@ static const char *const run_flags[] = {"filter", "account", "update",  "dump-in
                                         "record", "quiet",   "verbose", NULL};
 static const char *const verify_flags[] = {"filter", "against", "record", "replay",
                                            "quiet",  "verbose", NULL};
-static const char *const scenario_flags[] = {"ranks", "seed", "timeout", "inject", NULL};
+static const char *const scenario_flags[] = {"ranks", "seed", "timeout", "errors", "inject", NULL};
 static const char *const task_flags[] = {
     "bytes",  "count",     "dtype",    "redop",        "root",   "place",        "counts",
     "skew",   "algorithm", "channels", "chunk",        "groups", "reproducible", "input",
@@ -85,9 +85,10 @@ static bool is_one_folder(const char *left, const char *right)
 static bool check_folders(const settings *given, GError **error)
 {
     if (given->against_folder != NULL &&
-        (given->backend_given != 0 || given->overrides.scenario.inject != NULL))
-        return tutti_refuse(error,
-                            "--against runs nothing, so it takes no --backend, --dump or --inject");
+        (given->backend_given != 0 || given->overrides.faults != NULL ||
+         given->overrides.scenario.inject != NULL))
+        return tutti_refuse(
+            error, "--against runs nothing, so it takes no --backend, --dump, --fault or --inject");
     if (given->inputs_folder != NULL && given->backend.dump_folder != NULL &&
         is_one_folder(given->inputs_folder, given->backend.dump_folder))
         return tutti_refuse(error, "--dump and --dump-inputs need a folder each");
@@ -194,6 +195,7 @@ static int run_suite(const tutti_command *command, char **arguments, GError **er
         {options, &given, verifies ? verify_flags : run_flags},
         {tutti_report_options, &given.report},
         {tutti_topology_override, overrides},
+        {tutti_fault_override, overrides},
         {tutti_scenario_options, &overrides->scenario, scenario_flags, &overrides->scenario_given},
         {tutti_collective_options, &overrides->task, task_flags, &overrides->task_given},
         {tutti_site_options, &given.launch},

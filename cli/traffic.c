@@ -4,6 +4,7 @@
 #include "cli/report.h"
 #include "formats/topology.h"
 #include "model/fault_links.h"
+#include "model/fault_watch.h"
 #include "reports/traffic.h"
 
 typedef struct {
@@ -16,9 +17,7 @@ typedef struct {
 static const tutti_option options[] = {
     {"topology", TUTTI_OPTION_TEXT, offsetof(settings, topology),
      "A file, or PRESET[:key=value,...]; without one, hosts on one switch", .placeholder = "T"},
-    {"fault", TUTTI_OPTION_TEXT, offsetof(settings, faults),
-     "The attributes of a <fault>, such as kind=cut,link=leaf0:spine1,at=40us; may be repeated",
-     .placeholder = "LIST", .repeats = true},
+    TUTTI_FAULT_OPTION(offsetof(settings, faults)),
     {"seed", TUTTI_OPTION_NUMBER, offsetof(settings, seed),
      "Orders the events of one instant, and draws the delays", "0"},
     {"summary", TUTTI_OPTION_SWITCH, offsetof(settings, summary), "Leave out the single flows"},
@@ -33,34 +32,21 @@ static tutti_topology *star_for(const tutti_transfer *transfers, uint32_t count)
     return tutti_topology_star(last + 1);
 }
 
-static bool read_fault(const char *list, const tutti_topology *topology, tutti_fault *fault,
-                       GError **error)
-{
-    *fault = tutti_fault_new(TUTTI_FAULT_UNNAMED);
-    if (!tutti_options_set_list(tutti_fault_element.options, fault, list, error) ||
-        !tutti_fault_resolve(fault, topology, topology->endpoints->len, error))
-        return false;
-    return tutti_fault_anchor(fault, topology) != TUTTI_NOBODY ||
-           fault->kind == TUTTI_FAULT_PARTITION || fault->kind == TUTTI_FAULT_DELAY ||
-           tutti_refuse(
-               error,
-               "flows cannot suffer '%s', only degrade, cut, flap, partition, slow and delay",
-               tutti_choice_name(tutti_fault_names, fault->kind));
-}
-
 static bool read_faults(const char *text, const tutti_topology *topology, GArray *faults,
                         GError **error)
 {
-    g_auto(GStrv) lists = g_strsplit(text == NULL ? "" : text, ";", -1);
-    if (g_strv_length(lists) > TUTTI_FAULTS_MAX)
-        return tutti_refuse(error, "--fault: more than the limit of %u", TUTTI_FAULTS_MAX);
-    for (char **list = lists; *list != NULL; list++) {
-        tutti_fault fault;
-        if (!read_fault(*list, topology, &fault, error)) {
-            g_prefix_error(error, "--fault %.80s: ", *list);
+    if (!tutti_faults_parse(text, faults, error))
+        return false;
+    for (uint32_t index = 0; index < faults->len; index++) {
+        tutti_fault *fault = &g_array_index(faults, tutti_fault, index);
+        if (!tutti_fault_resolve(fault, topology, topology->endpoints->len, error))
             return false;
-        }
-        g_array_append_val(faults, fault);
+        if (tutti_fault_anchor(fault, topology) == TUTTI_NOBODY &&
+            fault->kind != TUTTI_FAULT_PARTITION && fault->kind != TUTTI_FAULT_DELAY)
+            return tutti_refuse(
+                error,
+                "%s: flows cannot suffer '%s', only degrade, cut, flap, partition, slow and delay",
+                fault->location, tutti_choice_name(tutti_fault_names, fault->kind));
     }
     return true;
 }
@@ -99,12 +85,16 @@ static bool simulate(const char *path, const settings *given, GError **error)
     g_autoptr(GArray) read = g_array_new(FALSE, FALSE, sizeof(tutti_fault));
     if (!read_faults(given->faults, topology, read, error))
         return false;
-    const tutti_faults faults = {(const void *)read->data, read->len, given->seed};
-    if (!tutti_traffic_simulate(topology, given->seed, faults, transfers, list->len, error) ||
+    g_auto(tutti_fault_watch) watch =
+        tutti_fault_watch_start(&(tutti_faults){(const void *)read->data, read->len, given->seed});
+    if (!tutti_traffic_simulate(topology, given->seed, watch.faults, transfers, list->len, error) ||
         !check_arrivals(topology, transfers, list->len, error))
         return false;
 
     tutti_traffic_print(topology, transfers, list->len, !given->summary, given->report.json);
+    g_autofree char *idle = tutti_fault_watch_idle(&watch, topology);
+    if (idle != NULL)
+        g_printerr("tutti: note: %s\n", idle);
     return true;
 }
 

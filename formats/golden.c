@@ -7,10 +7,12 @@
 xmlNode *tutti_golden_write(const tutti_outcome *outcome, const char *case_label)
 {
     g_autofree char *digest = g_strdup_printf(TUTTI_DIGEST_FORMAT, outcome->digest);
+    /* Such outputs follow the timing, which a better model may change. */
+    const bool is_fixed = outcome->breakdown == NULL && !tutti_task_is_protocol(&outcome->task);
     const tutti_golden golden = {
         .case_label = case_label,
         .choices = outcome->task.choices,
-        .digest = outcome->has_data ? digest : NULL,
+        .digest = outcome->has_data && is_fixed ? digest : NULL,
         .time_ps = outcome->backend == TUTTI_BACKEND_SIM ? outcome->time_ps : TUTTI_UNSET,
         .tolerance = outcome->task.golden.tolerance,
     };

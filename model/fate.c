@@ -36,6 +36,8 @@ tutti_rank_fate tutti_fate_of_rank(const tutti_faults *faults, uint32_t rank, ui
         fate.crashes += state != TUTTI_RANK_PAUSED && fault->at_ps <= now_ps;
         if (tutti_fault_is_on(fault, now_ps))
             fate.state = MAX(fate.state, state);
+        if (fault->at_ps <= now_ps)
+            tutti_fault_mark_struck(fault);
         fate.change_ps = MIN(fate.change_ps, next_change_ps(fault, now_ps));
     }
     return fate;
@@ -127,6 +129,7 @@ static uint64_t salt_of(const tutti_fault *fault)
 static void strike(const tutti_fault *fault, tutti_random *random, tutti_message_fate *fate)
 {
     const uint64_t delay_ps = fault->delay_ps + tutti_random_below(random, fault->jitter_ps + 1);
+    tutti_fault_mark_struck(fault);
     if (fault->kind == TUTTI_FAULT_DROP) {
         fate->is_dropped = true;
     } else if (fault->kind == TUTTI_FAULT_CORRUPT) {
@@ -172,8 +175,10 @@ double tutti_fate_speed(const tutti_faults *faults, uint32_t rank, uint64_t now_
     double speed = 1;
     for (uint32_t index = 0; index < faults->count; index++) {
         const tutti_fault *fault = &faults->list[index];
-        if (is_of(fault, TUTTI_FAULT_SLOW, rank) && tutti_fault_is_on(fault, now_ps))
-            speed = MAX(speed * fault->share, TUTTI_SHARE_MIN);
+        if (!is_of(fault, TUTTI_FAULT_SLOW, rank) || !tutti_fault_is_on(fault, now_ps))
+            continue;
+        tutti_fault_mark_struck(fault);
+        speed = MAX(speed * fault->share, TUTTI_SHARE_MIN);
     }
     return speed;
 }

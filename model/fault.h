@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
     tutti_fault_kind kind;
-    const char *location;   /* null unless it came from a file */
+    const char *location;   /* its line or its flag; null if it was drawn */
     uint64_t at_ps, for_ps; /* from the task's start; TUTTI_UNSET lasts for good */
     uint64_t rank, to;      /* TUTTI_UNSET is any rank */
     uint64_t delay_ps, jitter_ps, period_ps, jump_ps;
@@ -53,6 +53,8 @@ typedef struct {
     double bytes_per_s; /* a cap on that; 0 for none */
     uint32_t side_count;
     tutti_rank_range side[TUTTI_SIDE_RANGES_MAX];
+
+    bool *has_struck; /* null unless it is watched */
 } tutti_fault;
 
 /* Resolved ones, in any order. */
@@ -65,6 +67,19 @@ typedef struct {
 /* With every option at its default. */
 tutti_fault tutti_fault_new(tutti_fault_kind kind);
 
+/* The row of --fault, whose text goes to this offset. */
+#define TUTTI_FAULT_OPTION(offset) \
+    {"fault", \
+     TUTTI_OPTION_TEXT, \
+     offset, \
+     "The attributes of a <fault>, such as kind=cut,link=leaf0:spine1,at=40us; may be repeated", \
+     .placeholder = "LIST", \
+     .repeats = true}
+
+/* Adds to an array of tutti_fault those of that text, which may be null. */
+bool tutti_faults_parse(const char *text, GArray *faults, GError **error);
+
+/* An error starts with the fault's location. */
 bool tutti_fault_resolve(tutti_fault *fault, const tutti_topology *topology, uint32_t ranks,
                          GError **error);
 
@@ -73,6 +88,17 @@ void tutti_fault_name(tutti_fault *fault, const tutti_topology *topology);
 
 /* Such as "rank 2 pauses for 3 s", without the time that it starts. */
 char *tutti_fault_describe(const tutti_fault *fault, const tutti_topology *topology);
+
+/* `lead`, and the first few so described; null if there are none. */
+char *tutti_faults_describe(const char *lead, const tutti_faults *faults,
+                            const tutti_topology *topology);
+
+/* It has met a message, a clock, or a rank that had not finished. */
+static inline void tutti_fault_mark_struck(const tutti_fault *fault)
+{
+    if (fault->has_struck != NULL)
+        *fault->has_struck = true;
+}
 
 /* TUTTI_NEVER if it lasts for good. */
 static inline uint64_t tutti_fault_end_ps(const tutti_fault *fault)

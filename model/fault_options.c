@@ -216,8 +216,8 @@ static bool resolve_link(tutti_fault *fault, const tutti_topology *topology, GEr
                         topology->name, fault->link);
 }
 
-bool tutti_fault_resolve(tutti_fault *fault, const tutti_topology *topology, uint32_t ranks,
-                         GError **error)
+static bool resolve(tutti_fault *fault, const tutti_topology *topology, uint32_t ranks,
+                    GError **error)
 {
     if (fault->kind == TUTTI_FAULT_UNNAMED) {
         if (fault->link == NULL || (fault->bandwidth == NULL && fault->delay_ps == 0)) {
@@ -230,4 +230,37 @@ bool tutti_fault_resolve(tutti_fault *fault, const tutti_topology *topology, uin
            check_rank(fault->rank, ranks, error) && check_rank(fault->to, ranks, error) &&
            resolve_bandwidth(fault, error) && resolve_side(fault, ranks, error) &&
            resolve_link(fault, topology, error);
+}
+
+static bool blame(const tutti_fault *fault, GError **error)
+{
+    if (fault->location != NULL)
+        g_prefix_error(error, "%s: ", fault->location);
+    return false;
+}
+
+bool tutti_fault_resolve(tutti_fault *fault, const tutti_topology *topology, uint32_t ranks,
+                         GError **error)
+{
+    return resolve(fault, topology, ranks, error) || blame(fault, error);
+}
+
+bool tutti_faults_parse(const char *text, GArray *faults, GError **error)
+{
+    if (text == NULL)
+        return true;
+    g_auto(GStrv) lists = g_strsplit(text, ";", -1);
+    if (*lists == NULL)
+        return tutti_refuse(error, "--fault: expected key=value, but it is empty");
+    if (faults->len + g_strv_length(lists) > TUTTI_FAULTS_MAX)
+        return tutti_refuse(error, "--fault: more than the limit of %u faults", TUTTI_FAULTS_MAX);
+    for (char **list = lists; *list != NULL; list++) {
+        g_autofree char *flag = g_strdup_printf("--fault %.80s", *list);
+        tutti_fault fault = tutti_fault_new(TUTTI_FAULT_UNNAMED);
+        fault.location = g_intern_string(flag);
+        if (!tutti_options_set_list(options, &fault, *list, error))
+            return blame(&fault, error);
+        g_array_append_val(faults, fault);
+    }
+    return true;
 }

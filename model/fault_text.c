@@ -5,6 +5,10 @@
 
 #include <inttypes.h>
 
+enum {
+    NAMED_FAULTS_MAX = 3
+};
+
 static char *link_text(const tutti_fault *fault, const tutti_topology *topology)
 {
     const char *first = tutti_topology_node(topology, fault->nodes[0])->name;
@@ -125,4 +129,17 @@ char *tutti_fault_describe(const tutti_fault *fault, const tutti_topology *topol
                                ABS(fault->drift) * 100, fault->drift > 0 ? "fast" : "slow");
     append_time(text, fault->kind == TUTTI_FAULT_RESTART ? " after " : " for ", fault->for_ps);
     return g_string_free(text, FALSE);
+}
+
+char *tutti_faults_describe(const char *lead, const tutti_faults *faults,
+                            const tutti_topology *topology)
+{
+    GString *text = g_string_new(lead);
+    for (uint32_t index = 0; index < MIN(faults->count, NAMED_FAULTS_MAX); index++) {
+        g_autofree char *what = tutti_fault_describe(&faults->list[index], topology);
+        g_string_append_printf(text, "%s%s", index > 0 ? "; " : "", what);
+    }
+    if (faults->count > NAMED_FAULTS_MAX)
+        g_string_append_printf(text, "; and %u more", faults->count - NAMED_FAULTS_MAX);
+    return g_string_free(text, faults->count == 0);
 }

@@ -15,6 +15,7 @@ sources += files(
   'fault_links.c',
   'fault_options.c',
   'fault_text.c',
+  'fault_watch.c',
   'graph.c',
   'graph_routes.c',
   'injection.c',

@@ -8,6 +8,7 @@ void tutti_outcome_clear(tutti_outcome *outcome)
     g_free(outcome->first_wrong);
     g_free(outcome->summary);
     g_free(outcome->breakdown);
+    g_free(outcome->idle_faults);
     g_free(outcome->faults_left_out);
     g_clear_pointer(&outcome->diaries, g_ptr_array_unref);
     g_free(outcome->divergence);

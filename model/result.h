@@ -39,6 +39,7 @@ typedef struct {
     char *summary;                           /* what a task that is no collective came to */
     tutti_figure figures[TUTTI_FIGURES_MAX]; /* of a protocol */
     char *breakdown;        /* how faults that justify it kept the task from its end; or null */
+    char *idle_faults;      /* a sentence on those that struck nothing in the simulator; or null */
     bool matches_simulator; /* compared with it bit for bit, and equal */
     const char *against;    /* the folder of another program's dumps, if these were judged */
 

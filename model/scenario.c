@@ -5,6 +5,8 @@ tutti_task tutti_task_new(tutti_task_kind kind)
     tutti_task task = {kind};
     for (const tutti_element *const *element = tutti_task_elements; *element != NULL; element++)
         tutti_options_reset((*element)->options, &task);
+    /* Elements share fields, so its own defaults come last. */
+    tutti_options_reset(tutti_task_elements[kind]->options, &task);
     tutti_options_reset(tutti_golden_element.options, &task.golden);
     return task;
 }
@@ -54,6 +56,15 @@ const char *tutti_task_title(const tutti_task *task)
         return task->name;
     return task->kind == TUTTI_TASK_COLLECTIVE ? tutti_choice_name(tutti_op_names, task->op)
                                                : tutti_task_elements[task->kind]->name;
+}
+
+void tutti_task_blame(const tutti_scenario *scenario, const tutti_task *task, GError **error)
+{
+    if (task->location == NULL)
+        return;
+    g_autofree char *file = g_strconcat(scenario->path, ":", NULL);
+    if (!g_str_has_prefix((*error)->message, file))
+        g_prefix_error(error, "%s: ", task->location);
 }
 
 char *tutti_scenario_title(const tutti_scenario *scenario)

@@ -172,6 +172,15 @@ static inline bool tutti_task_is_sized_by_files(const tutti_task *task)
     return task->input_folder != NULL || task->counts_path != NULL;
 }
 
+/* Whether its ranks talk in letters, before a referee. */
+static inline bool tutti_task_is_protocol(const tutti_task *task)
+{
+    return task->kind == TUTTI_TASK_CLAIM || task->kind == TUTTI_TASK_PROTOCOL;
+}
+
+/* Puts the task's line before an error, unless that has a line of its own, as a fault's does. */
+void tutti_task_blame(const tutti_scenario *scenario, const tutti_task *task, GError **error);
+
 /* Keeps only their tolerances, for an update. Returns whether there were any. */
 bool tutti_scenario_drop_goldens(tutti_scenario *scenario);
 

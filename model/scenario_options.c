@@ -209,16 +209,14 @@ static const tutti_option uids_options[] = {
     {NULL},
 };
 
-/* A <protocol> has these too, so that a machine of its own can stand in for a way to claim. */
-static const tutti_option protocol_options[] = {
+#define TTL_OPTION(help) {"ttl", TUTTI_OPTION_TIME, TASK(claim.ttl_ps), help, "10s", 1e9, 86400e12}
+
+static const tutti_option claim_options[] = {
     TASK_NAME_OPTION,
-    {"method", TUTTI_OPTION_TEXT, TASK(protocol), "lease or check-then-declare", "lease",
-     .alias = "machine"},
+    {"method", TUTTI_OPTION_TEXT, TASK(protocol), "lease or check-then-declare", "lease"},
     PATTERN_OPTION,
-    {"per-rank", TUTTI_OPTION_NUMBER, TASK(per_rank), "How many uids each rank claims", "1",
-     .alias = "count"},
-    {"ttl", TUTTI_OPTION_TIME, TASK(claim.ttl_ps), "How long a claim lasts unless it is renewed",
-     "10s", 1e9, 86400e12},
+    {"per-rank", TUTTI_OPTION_NUMBER, TASK(per_rank), "How many uids each rank claims", "1"},
+    TTL_OPTION("How long a claim lasts unless it is renewed"),
     {"spread", TUTTI_OPTION_TIME, TASK(claim.spread_ps), "Ranks start at seeded times below this",
      "0", 0, 86400e12},
     {"hold", TUTTI_OPTION_TIME, TASK(claim.hold_ps),
@@ -243,6 +241,16 @@ static const tutti_option protocol_options[] = {
      "check-then-declare: how long a search waits for a peer", "3s", 1e6, 86400e12},
     {"allow-collisions", TUTTI_OPTION_SWITCH, TASK(claim.allows_collisions),
      "check-then-declare: count collisions, but do not fail for them", "false"},
+    {NULL},
+};
+
+static const tutti_option protocol_options[] = {
+    TASK_NAME_OPTION,
+    {"machine", TUTTI_OPTION_TEXT, TASK(protocol), "The name that it was registered under",
+     .required = true},
+    {"count", TUTTI_OPTION_NUMBER, TASK(per_rank), "How much work a rank has, in its own unit",
+     "1"},
+    TTL_OPTION("A time, whose meaning is the machine's own"),
     {NULL},
 };
 
@@ -272,7 +280,7 @@ const tutti_element tutti_shards_element = {"shards",
                                             shards_options, task_children};
 
 const tutti_element tutti_claim_element = {"claim", "Ranks claim uids, each on its own",
-                                           protocol_options, task_children};
+                                           claim_options, task_children};
 const tutti_element tutti_protocol_element = {"protocol", "Ranks run a machine that was registered",
                                               protocol_options, task_children};
 

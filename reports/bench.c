@@ -48,6 +48,11 @@ char *tutti_bench_row(const tutti_outcome *outcomes, uint32_t count)
     }
     g_string_append_printf(text, "  %s", task->choices.algorithm);
     tutti_end_task_line(text, task);
+    const char *const remarks[] = {outcomes->breakdown, outcomes->idle_faults,
+                                   outcomes->faults_left_out};
+    for (size_t index = 0; index < G_N_ELEMENTS(remarks); index++)
+        if (remarks[index] != NULL)
+            g_string_append_printf(text, "#   %s\n", remarks[index]);
     return g_string_free(text, FALSE);
 }
 

@@ -77,6 +77,7 @@ json_t *tutti_outcome_json(const tutti_outcome *outcome)
     }
     set_text(object, "summary", outcome->summary);
     set_text(object, "breakdown", outcome->breakdown);
+    set_text(object, "idle_faults", outcome->idle_faults);
     set_text(object, "faults_left_out", outcome->faults_left_out);
     if (outcome->is_replayed || outcome->divergence != NULL)
         json_object_set_new(object, "replayed", json_boolean(outcome->is_replayed));

@@ -85,7 +85,8 @@ static void append_outcome(GString *text, const tutti_outcome *outcome)
     g_string_append_printf(text, "    %-4s %9s",
                            tutti_choice_name(tutti_backend_names, outcome->backend), time);
     if (outcome->breakdown != NULL) {
-        g_string_append_printf(text, "  %s\n", outcome->breakdown);
+        g_string_append_printf(text, "  %s%s\n", outcome->in_place ? "in place, " : "",
+                               outcome->breakdown);
         return;
     }
     if (outcome->bytes > 0)
@@ -109,6 +110,8 @@ static void append_remarks(GString *text, const tutti_outcome *outcome, bool is_
 {
     if (!is_first && outcome->depends_on_timing && outcome->summary != NULL)
         g_string_append_printf(text, "      %s\n", outcome->summary);
+    if (is_first && outcome->idle_faults != NULL)
+        g_string_append_printf(text, "      %s\n", outcome->idle_faults);
     if (outcome->faults_left_out != NULL)
         g_string_append_printf(text, "      %s\n", outcome->faults_left_out);
     if (outcome->not_replayed != NULL)

@@ -1,3 +1,4 @@
+#include "model/fault_watch.h"
 #include "run/backend.h"
 #include "run/cast.h"
 #include "run/protocol_task.h"
@@ -65,6 +66,19 @@ static bool note_breakdown(simulator *self, tutti_outcome *outcome, GError **err
            tutti_fail(error, TUTTI_ERROR_FAILED, "%s, which no fault explains", outcome->breakdown);
 }
 
+static bool simulate(simulator *self, const tutti_plan *plan, tutti_outcome *outcome,
+                     GError **error)
+{
+    g_auto(tutti_fault_watch) watch = tutti_fault_watch_start(&plan->faults);
+    self->setup.faults = watch.faults;
+    self->setup.observer = plan->observer;
+    const bool has_run = plan->protocol != NULL ? play_protocol(self, plan, outcome, error)
+                                                : tutti_cast_perform(&self->cast, plan, error);
+    self->setup.faults = plan->faults;
+    outcome->idle_faults = tutti_fault_watch_idle(&watch, self->setup.topology);
+    return has_run && note_breakdown(self, outcome, error);
+}
+
 static bool is_rehearsed(const tutti_plan *plan)
 {
     return plan->rehearsal.by_rank != NULL && !plan->has_data && !plan->shape.in_place &&
@@ -77,11 +91,7 @@ static bool perform(tutti_backend *backend, const tutti_plan *plan, tutti_outcom
     simulator *self = (simulator *)backend;
     tutti_rehearsal done = plan->rehearsal;
     if (!is_rehearsed(plan)) {
-        self->setup.faults = plan->faults;
-        self->setup.observer = plan->observer;
-        const bool has_run = plan->protocol != NULL ? play_protocol(self, plan, outcome, error)
-                                                    : tutti_cast_perform(&self->cast, plan, error);
-        if (!has_run || !note_breakdown(self, outcome, error))
+        if (!simulate(self, plan, outcome, error))
             return false;
         done = (tutti_rehearsal){self->result, self->cast.outcomes};
     }

@@ -17,14 +17,28 @@ static const uint32_t backends_by_kind[] = {
     [TUTTI_INJECT_STOP] = ON(TCP) | ON(NCCL),
 };
 
+/* The faults that do the same in the simulator. */
+static const char *const stand_ins[G_N_ELEMENTS(backends_by_kind)] = {
+    [TUTTI_INJECT_SLOW] = "kind=slow,rank=R,speed=10%",
+    [TUTTI_INJECT_KILL] = "kind=crash,rank=R",
+    [TUTTI_INJECT_STOP] = "kind=pause,rank=R",
+};
+
 bool tutti_injection_check(const tutti_injection *fault, tutti_backend_kind backend,
                            tutti_task_kind task, const tutti_shape *shape, GError **error)
 {
     const char *name = tutti_choice_name(tutti_injection_names, fault->kind);
+    if (task == TUTTI_TASK_CLAIM || task == TUTTI_TASK_PROTOCOL)
+        return tutti_refuse(error, "inject: '%s' cannot reach into a <%s>; give it a <fault>", name,
+                            tutti_task_elements[task]->name);
+    if (backend == TUTTI_BACKEND_SIM && stand_ins[fault->kind] != NULL)
+        return tutti_refuse(error,
+                            "inject: the sim backend cannot inject '%s'; tcp can, and the nearest "
+                            "for run and bench is --fault %s",
+                            name, stand_ins[fault->kind]);
     if ((backends_by_kind[fault->kind] & 1U << backend) == 0)
-        return tutti_refuse(error, "inject: the %s backend cannot inject '%s'; tcp can%s",
-                            tutti_choice_name(tutti_backend_names, backend), name,
-                            backend == TUTTI_BACKEND_SIM ? ", and a scenario's <fault> can" : "");
+        return tutti_refuse(error, "inject: the %s backend cannot inject '%s'; tcp can",
+                            tutti_choice_name(tutti_backend_names, backend), name);
     if (fault->kind == TUTTI_INJECT_FLIP || fault->kind == TUTTI_INJECT_COUNT)
         return true;
     if (task != TUTTI_TASK_COLLECTIVE)

@@ -87,11 +87,8 @@ static bool resolve_faults(tutti_plan *plan, const GArray *of_task, GError **err
         list[index] = index < shared_count
                           ? g_array_index(scenario->faults, tutti_fault, index)
                           : g_array_index(of_task, tutti_fault, index - shared_count);
-        if (!tutti_fault_resolve(&list[index], scenario->topology, plan->ranks, error)) {
-            if (list[index].location != NULL)
-                g_prefix_error(error, "%s: ", list[index].location);
+        if (!tutti_fault_resolve(&list[index], scenario->topology, plan->ranks, error))
             return false;
-        }
     }
     return true;
 }

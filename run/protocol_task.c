@@ -1,6 +1,7 @@
 /* The tasks in which ranks talk in letters. */
 #include "run/protocol_task.h"
 
+#include "ref/uid/dht/protocol.h"
 #include "run/task.h"
 
 #include <string.h>
@@ -64,6 +65,9 @@ static bool resolve(tutti_plan *plan, GError **error)
         plan->pattern = tutti_uid_pattern_parse(task->pattern, error);
     if (plan->pattern == NULL)
         return false;
+    /* The methods ignore each other's settings, but this one would change the question. */
+    if (task->claim.taken > 0 && plan->protocol != &tutti_check_then_declare_protocol)
+        return tutti_refuse(error, "'taken' is only for method=\"check-then-declare\"");
     plan->protocol_setup = (tutti_protocol_setup){plan->ranks, plan->scenario->seed, task->per_rank,
                                                   plan->pattern, task->claim};
     return plan->protocol->check(&plan->protocol_setup, error);

@@ -2,10 +2,6 @@
 
 #include "formats/scenario.h"
 
-enum {
-    NAMED_FAULTS_MAX = 3
-};
-
 xmlDoc *tutti_script_new(const tutti_scenario *scenario, const char *inject, tutti_errors errors)
 {
     const tutti_scenario options = {
@@ -48,19 +44,16 @@ tutti_faults tutti_faults_acted_out(const tutti_plan *plan, tutti_backend_kind b
 {
     tutti_fault *list = g_new(tutti_fault, plan->faults.count);
     tutti_faults acted = {list, 0, plan->faults.seed};
-    GString *text = g_string_new("only the simulator acts out that ");
+    g_autofree tutti_fault *others = g_new(tutti_fault, plan->faults.count);
+    tutti_faults left = {others};
     for (uint32_t index = 0; index < plan->faults.count; index++) {
         const tutti_fault *fault = &plan->faults.list[index];
-        if (acts_out(backend, plan, fault)) {
+        if (acts_out(backend, plan, fault))
             list[acted.count++] = *fault;
-        } else if (index - acted.count < NAMED_FAULTS_MAX) {
-            g_autofree char *what = tutti_fault_describe(fault, plan->scenario->topology);
-            g_string_append_printf(text, "%s%s", index > acted.count ? "; " : "", what);
-        }
+        else
+            others[left.count++] = *fault;
     }
-    const uint32_t left = plan->faults.count - acted.count;
-    if (left > NAMED_FAULTS_MAX)
-        g_string_append_printf(text, "; and %u more", left - NAMED_FAULTS_MAX);
-    *rest = g_string_free(text, left == 0);
+    *rest =
+        tutti_faults_describe("only the simulator acts out that ", &left, plan->scenario->topology);
     return acted;
 }

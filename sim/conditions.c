@@ -47,11 +47,14 @@ static void add_damage(damage *sum, const tutti_fault *fault, uint64_t now_ps)
 {
     const uint64_t change_ps = tutti_fault_change_ps(fault, now_ps);
     sum->change_ps = MIN(sum->change_ps, change_ps);
-    if (tutti_fault_cuts(fault, now_ps))
+    if (tutti_fault_cuts(fault, now_ps)) {
+        tutti_fault_mark_struck(fault);
         sum->share = 0;
+    }
     const bool slows = fault->kind == TUTTI_FAULT_DEGRADE || fault->kind == TUTTI_FAULT_SLOW;
     if (!slows || !tutti_fault_is_on(fault, now_ps))
         return;
+    tutti_fault_mark_struck(fault);
     sum->share *= fault->share;
     if (fault->bytes_per_s > 0)
         sum->bytes_per_s_max = MIN(sum->bytes_per_s_max, fault->bytes_per_s);
@@ -125,8 +128,10 @@ static bool are_parted(tutti_conditions *self, uint32_t source, uint32_t destina
             !tutti_fault_parts(each->fault, source, destination))
             continue;
         narrow(&self->sought, (horizon){change_ps, is_on ? change_ps : TUTTI_NEVER});
-        if (is_on)
+        if (is_on) {
+            tutti_fault_mark_struck(each->fault);
             return true;
+        }
     }
     return false;
 }

@@ -196,6 +196,9 @@ static void end_job(tutti_sim_job *job)
         else
             job->setup->ends[rank] = own->is_done ? TUTTI_END_FINISHED : TUTTI_END_ERROR;
     }
+    for (uint32_t index = 0; index < job->skews.count; index++)
+        if (job->skews.list[index].at_ps <= job->engine->now_ps)
+            tutti_fault_mark_struck(&job->skews.list[index]);
     tutti_matcher_clear(&job->matcher);
 }
 

@@ -83,7 +83,7 @@ void tutti_sim_lose_letter(tutti_sim_job *job, tutti_message *message)
 static void post(tutti_sim_job *job, tutti_envelope *envelope, uint64_t delay_ps)
 {
     envelope->arrival = (tutti_timer){arrive, job};
-    envelope->message.bytes = envelope->letter.length + job->overhead_bytes;
+    envelope->message.bytes = envelope->letter.length;
     envelope->message.is_lossy = true;
     /* Time must pass, or two programs could keep one instant going for ever. */
     tutti_network_send(job->network, &envelope->message, envelope->letter.peer, envelope->to,

@@ -135,8 +135,7 @@ static bool judge_tasks(tutti_scenario *scenario, const char *folder, tutti_verd
         if (task->kind != TUTTI_TASK_COLLECTIVE || task->op == TUTTI_BARRIER ||
             judge_task(scenario, index, own_folder, verdict, error))
             continue;
-        if (task->location != NULL)
-            g_prefix_error(error, "%s: ", task->location);
+        tutti_task_blame(scenario, task, error);
         return false;
     }
     return verdict->outcomes->len > 0 ||

@@ -47,8 +47,7 @@ static bool add_target(loader *self, tutti_target target, uint32_t index, GError
     *task = *tutti_scenario_task(scenario, index);
     g_autoptr(tutti_plan) plan = plan_as_written(scenario, *task, error);
     if (plan == NULL) {
-        if (task->location != NULL && !g_str_has_prefix((*error)->message, scenario->path))
-            g_prefix_error(error, "%s: ", task->location);
+        tutti_task_blame(scenario, task, error);
         return false;
     }
     if (task->kind == TUTTI_TASK_COLLECTIVE && !tutti_task_is_sized_by_files(task)) {

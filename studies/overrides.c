@@ -8,6 +8,11 @@ const tutti_option tutti_topology_override[] = {
     {NULL},
 };
 
+const tutti_option tutti_fault_override[] = {
+    TUTTI_FAULT_OPTION(offsetof(tutti_overrides, faults)),
+    {NULL},
+};
+
 static uint64_t bit_of(const tutti_option *options, const char *name)
 {
     return UINT64_C(1) << (tutti_option_find(options, "option", name, NULL) - options);
@@ -20,7 +25,8 @@ bool tutti_overrides_change_results(const tutti_overrides *overrides)
     const uint64_t of_no_effect = bit_of(tutti_collective_options, "iters") |
                                   bit_of(tutti_collective_options, "warmup-iters") |
                                   bit_of(tutti_collective_options, "offset");
-    return overrides->topology != NULL || (overrides->scenario_given & of_scenario) != 0 ||
+    return overrides->topology != NULL || overrides->faults != NULL ||
+           (overrides->scenario_given & of_scenario) != 0 ||
            (overrides->task_given & ~of_no_effect) != 0;
 }
 
@@ -53,6 +59,8 @@ bool tutti_overrides_apply(const tutti_overrides *overrides, tutti_scenario *sce
         if (task->kind == TUTTI_TASK_COLLECTIVE)
             override_task(overrides, task);
     }
+    if (!tutti_faults_parse(overrides->faults, scenario->faults, error))
+        return false;
     if (overrides->topology == NULL)
         return true;
     g_clear_pointer(&scenario->topology, tutti_topology_free);

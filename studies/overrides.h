@@ -8,9 +8,10 @@ typedef struct {
     tutti_task task;                     /* for every collective */
     uint64_t scenario_given, task_given; /* bits by place in their option tables */
     const char *topology;
+    const char *faults; /* beside the scenario's own */
 } tutti_overrides;
 
-extern const tutti_option tutti_topology_override[];
+extern const tutti_option tutti_topology_override[], tutti_fault_override[];
 
 /* Whether they change what is run, so that a scenario's goldens no longer describe it. */
 bool tutti_overrides_change_results(const tutti_overrides *overrides);

@@ -52,8 +52,7 @@ bool tutti_prove_scenario(tutti_scenario *scenario, GArray *outcomes, GError **e
     for (uint32_t index = 0; index < scenario->tasks->len; index++) {
         const tutti_task *task = tutti_scenario_task(scenario, index);
         if (task->kind == TUTTI_TASK_COLLECTIVE && !prove_task(scenario, *task, outcomes, error)) {
-            if (task->location != NULL)
-                g_prefix_error(error, "%s: ", task->location);
+            tutti_task_blame(scenario, task, error);
             return false;
         }
     }

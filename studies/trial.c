@@ -177,9 +177,7 @@ static bool run_task(trial *self, uint32_t index, GError **error)
         !tutti_retrial(plan, settings->accounts, self->verdict, error) ||
         (task.placement != TUTTI_IN_PLACE && !run_placement(self, plan, index, false, error)) ||
         (task.placement != TUTTI_OUT_OF_PLACE && !run_placement(self, plan, index, true, error))) {
-        /* An error in a fault has its own line. */
-        if (task.location != NULL && !g_str_has_prefix((*error)->message, self->scenario->path))
-            g_prefix_error(error, "%s: ", task.location);
+        tutti_task_blame(self->scenario, &task, error);
         return false;
     }
     if (settings->on_task != NULL)
@@ -234,11 +232,9 @@ static bool run_tasks(tutti_scenario *scenario, const tutti_trial_settings *sett
 
 static bool has_protocol(const tutti_scenario *scenario)
 {
-    for (uint32_t index = 0; index < scenario->tasks->len; index++) {
-        const tutti_task_kind kind = tutti_scenario_task(scenario, index)->kind;
-        if (kind == TUTTI_TASK_CLAIM || kind == TUTTI_TASK_PROTOCOL)
+    for (uint32_t index = 0; index < scenario->tasks->len; index++)
+        if (tutti_task_is_protocol(tutti_scenario_task(scenario, index)))
             return true;
-    }
     return false;
 }
 

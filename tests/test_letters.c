@@ -3,6 +3,7 @@
 #include "ref/programs/machine.h"
 #include "run/protocol.h"
 #include "tests/support.h"
+#include "tests/topology_checks.h"
 
 #include <inttypes.h>
 
@@ -100,7 +101,7 @@ static tutti_tolerance tolerance(G_GNUC_UNUSED const tutti_protocol_setup *setup
 static const tutti_protocol talking = {
     .tolerance = tolerance, .program_new = talker_new, .referee_new = referee_new};
 
-/* A letter takes 5 us. */
+/* A letter takes 5 us, as the overhead is only for collectives. */
 static const struct {
     const char *faults, *trace, *breach;
 } cases[] = {
@@ -143,26 +144,12 @@ static const struct {
     {"kind=pause,rank=0,at=1us", "5: 1 gets", "rank 0 is paused for good"},
 };
 
-static uint32_t read_faults(const char *text, const tutti_topology *topology, tutti_fault *list)
-{
-    g_auto(GStrv) parts = g_strsplit(text, ";", -1);
-    g_autoptr(GError) error = NULL;
-    uint32_t count = 0;
-    for (; parts[count] != NULL; count++) {
-        list[count] = tutti_fault_new(TUTTI_FAULT_UNNAMED);
-        if (tutti_options_set_list(tutti_fault_element.options, &list[count], parts[count], &error))
-            tutti_fault_resolve(&list[count], topology, 2, &error);
-        assert_no_error(error);
-    }
-    return count;
-}
-
 START_TEST(faults_give_the_trace_worked_out_by_hand)
 {
     g_autoptr(tutti_topology) star = tutti_topology_star(2);
-    star->tuning = (tutti_tuning){.message_ps = 3 * US};
+    star->tuning = (tutti_tuning){.message_ps = 3 * US, .overhead_bytes = 1 << 20};
     tutti_fault list[2];
-    const tutti_match match = {{star, .faults = {list, read_faults(cases[_i].faults, star, list)}}};
+    const tutti_match match = {{star, .faults = {list, load_faults(star, cases[_i].faults, list)}}};
     g_autoptr(GString) written = trace = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
     g_auto(tutti_ruling) ruling = {0};

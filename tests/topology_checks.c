@@ -29,17 +29,15 @@ tutti_topology *load_spec_or_text(const char *text)
 
 uint32_t load_faults(const tutti_topology *topology, const char *text, tutti_fault *faults)
 {
-    g_auto(GStrv) lists = g_strsplit(text, ";", -1);
-    uint32_t count = 0;
-    for (; lists[count] != NULL; count++) {
-        g_autoptr(GError) error = NULL;
-        faults[count] = tutti_fault_new(TUTTI_FAULT_UNNAMED);
-        if (tutti_options_set_list(tutti_fault_element.options, &faults[count], lists[count],
-                                   &error))
-            tutti_fault_resolve(&faults[count], topology, topology->endpoints->len, &error);
-        assert_no_error(error);
+    g_autoptr(GArray) read = g_array_new(FALSE, FALSE, sizeof(tutti_fault));
+    g_autoptr(GError) error = NULL;
+    tutti_faults_parse(*text == '\0' ? NULL : text, read, &error);
+    for (uint32_t index = 0; error == NULL && index < read->len; index++) {
+        faults[index] = g_array_index(read, tutti_fault, index);
+        tutti_fault_resolve(&faults[index], topology, topology->endpoints->len, &error);
     }
-    return count;
+    assert_no_error(error);
+    return read->len;
 }
 
 void assert_topology_text_refused(const char *text, const char *message)

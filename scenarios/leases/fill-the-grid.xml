@@ -3,7 +3,7 @@
      reclaim their uids when the leases run out. -->
 <scenario name="fill and reclaim" ranks="64" sim-only="true">
   <claim pattern="ffn.[0:32].[0:256]" per-rank="160" rounds="1">
-    <golden digest="13556696dffd7ae1" time="20.003759657033s" tolerance="1%"/>
+    <golden time="20.000101559398s" tolerance="1%"/>
   </claim>
   <fault kind="crash" rank="8" at="1s"/>
   <fault kind="crash" rank="16" at="1s"/>

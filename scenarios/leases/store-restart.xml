@@ -2,7 +2,7 @@
 <!-- The store forgets every lease. It grants nothing for one lease time, then all claim anew. -->
 <scenario name="the store restarts" ranks="3" sim-only="true">
   <claim pattern="e.[0:6]" per-rank="2" rounds="1">
-    <golden digest="5f034f67dbbb1148" time="37.875000000012s" tolerance="1%"/>
+    <golden time="37.875000000012s" tolerance="1%"/>
   </claim>
   <fault kind="restart" rank="0" at="5s" for="1s"/>
 </scenario>
