@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    MEMORY_PER_NOTE_BYTE = 4, /* arrays double as they grow, and the referee needs room too */
+};
+
 typedef struct {
     tutti_backend backend;
     tutti_sim_setup setup;
@@ -37,6 +41,7 @@ static bool play_protocol(simulator *self, const tutti_plan *plan, tutti_outcome
                           GError **error)
 {
     g_auto(tutti_logbook) logbook = tutti_logbook_start(plan->ranks, plan->observer);
+    logbook.bytes_left = plan->scenario->memory_bytes / MEMORY_PER_NOTE_BYTE;
     tutti_match match = {self->setup, .reports = true};
     match.sim.observer = &logbook.observer;
     g_auto(tutti_ruling) ruling = {0};
@@ -44,6 +49,10 @@ static bool play_protocol(simulator *self, const tutti_plan *plan, tutti_outcome
     if (!tutti_protocol_simulate(plan->protocol, &plan->protocol_setup, &match, &self->result,
                                  &ruling, error))
         return false;
+    if (logbook.is_full)
+        return tutti_refuse(error,
+                            "the ranks' notes outgrow the memory, or the limit of 2 GiB a rank; "
+                            "give a longer ttl, or shorter faults and holds");
     tutti_outcome_take_ruling(outcome, plan, &ruling);
     for (uint32_t rank = 0; rank < plan->ranks; rank++) {
         self->cast.outcomes[rank].time_ps = self->result.time_ps;

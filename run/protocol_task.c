@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define RANK_NOTE_BYTES_MAX (1U << 31)
+
 /* A note as an output holds it. */
 typedef struct {
     uint64_t kind, values[4], lasts_ps;
@@ -13,11 +15,17 @@ typedef struct {
 
 static bool keep_note(tutti_observer *observer, const tutti_happening *happening)
 {
-    const tutti_logbook *self = (tutti_logbook *)observer;
+    tutti_logbook *self = (tutti_logbook *)observer;
     if (happening->kind == TUTTI_HAPPENING_NOTED) {
+        GByteArray *own = self->notes->pdata[happening->rank];
+        self->is_full |=
+            self->bytes_left < sizeof(entry) || own->len > RANK_NOTE_BYTES_MAX - sizeof(entry);
+        if (self->is_full)
+            return false;
+        self->bytes_left -= sizeof(entry);
         entry kept = {happening->note->kind, .lasts_ps = happening->note->lasts_ps};
         memcpy(kept.values, happening->note->values, sizeof kept.values);
-        g_byte_array_append(self->notes->pdata[happening->rank], (uint8_t *)&kept, sizeof kept);
+        g_byte_array_append(own, (uint8_t *)&kept, sizeof kept);
     }
     return self->guest == NULL || self->guest->see(self->guest, happening);
 }
@@ -27,7 +35,7 @@ tutti_logbook tutti_logbook_start(uint32_t ranks, tutti_observer *guest)
     GPtrArray *notes = g_ptr_array_new_full(ranks, (GDestroyNotify)g_byte_array_unref);
     for (uint32_t rank = 0; rank < ranks; rank++)
         g_ptr_array_add(notes, g_byte_array_new());
-    return (tutti_logbook){{keep_note}, guest, notes};
+    return (tutti_logbook){{keep_note}, guest, notes, UINT64_MAX};
 }
 
 void tutti_logbook_clear(tutti_logbook *logbook)

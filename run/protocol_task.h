@@ -9,6 +9,8 @@ typedef struct {
     tutti_observer observer;
     tutti_observer *guest; /* sees all that it sees; may be null */
     GPtrArray *notes;      /* a GByteArray a rank */
+    uint64_t bytes_left;   /* for more of them; the caller may lower it */
+    bool is_full;          /* and so it has stopped the run */
 } tutti_logbook;
 
 tutti_logbook tutti_logbook_start(uint32_t ranks, tutti_observer *guest);

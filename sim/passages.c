@@ -103,8 +103,10 @@ static void strand(tutti_passages *self, passage *own, uint64_t change_ps)
         own->give_up_ps = tutti_time_add(now_ps, self->patience_ps);
     if (own->message->is_lossy || own->give_up_ps <= now_ps)
         tutti_array_push(&self->engine->arena, &self->lost, own);
-    else
-        set_alarm(self, own, MIN(change_ps, own->give_up_ps));
+    else if (own->give_up_ps == TUTTI_NEVER)
+        set_alarm(self, own, change_ps);
+    else /* also past the limit of time, which must not look like a stall */
+        tutti_timer_set(self->engine, &own->alarm, MIN(change_ps, own->give_up_ps));
 }
 
 static void route_passage(tutti_passages *self, passage *own)

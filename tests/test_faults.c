@@ -1,4 +1,5 @@
 /* <fault> as users write it, and what it does to a collective's ranks. */
+#include "run/backend.h"
 #include "tests/support.h"
 
 /* On the default star a message waits for 2 us, and this one then flows for over 10 us. */
@@ -237,6 +238,8 @@ static const struct {
 } refusals[] = {
     {"<uids/>", "--fault kind=crash,rank=2", "--fault kind=crash,rank=2: there is no rank 2"},
     {"<uids/>", "--fault knd=crash", "--fault knd=crash: unknown key 'knd'"},
+    {"<uids/>", "--fault kind=cut,link=host0,at=1us --timeout 1000000s",
+     "time would pass the limit"},
     {"<uids/>", "--fault ''", "it is empty"},
     {"<uids/>", "--fault kind=drop --update", "takes no option that changes it"},
     {"<collective op='barrier'/>", "--inject kill:rank=1", "--fault kind=crash,rank=R"},
@@ -246,7 +249,7 @@ static const struct {
     {"<protocol/>", "", "needs the attribute 'machine'"},
 };
 
-START_TEST(what_would_be_ignored_is_refused)
+START_TEST(what_cannot_be_done_is_refused)
 {
     g_autofree char *text = g_strdup_printf("<scenario>%s</scenario>", refusals[_i].task);
     write_file("s.xml", text);
@@ -256,14 +259,34 @@ START_TEST(what_would_be_ignored_is_refused)
 }
 END_TEST
 
+/* Rank 0 renews its lease for as long as it waits for rank 1. */
+START_TEST(a_long_fault_does_not_exhaust_the_memory)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(tutti_scenario) scenario = tutti_scenario_new();
+    tutti_faults_parse(_i == 0 ? "kind=pause,rank=1,for=1min" : "kind=pause,rank=1,for=24h",
+                       scenario->faults, &error);
+    tutti_scenario_settle(scenario, &error);
+    scenario->memory_bytes = 1 << 20;
+    const tutti_task task = tutti_task_new(TUTTI_TASK_CLAIM);
+    g_autoptr(tutti_plan) plan = tutti_plan_new(scenario, &task, true, &error);
+    g_autoptr(tutti_backend) simulator = tutti_sim_backend_open(scenario);
+    g_auto(tutti_outcome) outcome = {0};
+    ck_assert_int_eq(tutti_backend_run(simulator, plan, NULL, &outcome, &error), _i == 0);
+    if (_i == 1)
+        assert_error(error, TUTTI_ERROR_INPUT, "notes outgrow the memory");
+}
+END_TEST
+
 void tutti_add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_long_fault_does_not_exhaust_the_memory, 0, 2);
     tcase_add_test(tests, a_mistake_has_one_line_in_every_command);
     tcase_add_loop_test(tests, a_golden_pins_no_digest_that_follows_the_timing, 0, 2);
     tcase_add_loop_test(tests, a_fault_that_strikes_nothing_is_named, 0, G_N_ELEMENTS(aimed));
     tcase_add_test(tests, claims_and_flows_name_their_idle_faults_too);
     tcase_add_test(tests, bench_takes_faults_and_saves_them);
-    tcase_add_loop_test(tests, what_would_be_ignored_is_refused, 0, G_N_ELEMENTS(refusals));
+    tcase_add_loop_test(tests, what_cannot_be_done_is_refused, 0, G_N_ELEMENTS(refusals));
     tcase_add_loop_test(tests, a_passing_fault_costs_time_and_no_bits, 0, G_N_ELEMENTS(survived));
     tcase_add_loop_test(tests, a_breakdown_fails_unless_errors_are_allowed, 0, G_N_ELEMENTS(fatal));
     tcase_add_test(tests, a_survivor_with_wrong_bits_fails_even_where_errors_are_allowed);
