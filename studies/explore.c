@@ -77,16 +77,24 @@ static void count_seed(turn *self, const tutti_judgement *judgement)
     }
 }
 
+static bool is_to_audit(const turn *self, uint64_t seed)
+{
+    const tutti_explore_settings *settings = self->shared->settings;
+    return tutti_mix(seed) % AUDITED_ONE_IN == 0 ||
+           (seed - settings->first_seed < FIRST_AUDITED_SEEDS &&
+            tutti_target_is_modest(self->ground->target, settings->latitude));
+}
+
 static bool run_seed(turn *self, uint64_t seed, GError **error)
 {
     search *shared = self->shared;
-    const bool is_audited = seed - shared->settings->first_seed < FIRST_AUDITED_SEEDS ||
-                            tutti_mix(seed) % AUDITED_ONE_IN == 0;
+    const bool is_audited = is_to_audit(self, seed);
     tutti_ground_vary(self->ground, shared->settings->latitude, seed, self->variant);
     g_auto(tutti_judgement) judgement = {0};
     const tutti_take take = tutti_variant_take(self->variant, is_audited);
     if (!tutti_rig_run(self->ground->rig, &take, &judgement, error) ||
-        (is_audited && !tutti_ground_audit(self->ground, self->variant, &self->coverage, error)))
+        (is_audited && *shared->settings->stop == 0 &&
+         !tutti_ground_audit(self->ground, self->variant, &self->coverage, error)))
         return false;
     count_seed(self, &judgement);
     self->coverage.reruns += is_audited;
