@@ -12,6 +12,7 @@ sources += files(
   'etcd/client.c',
   'etcd/courier.c',
   'etcd/gateway.c',
+  'etcd/glance.c',
   'etcd/holding.c',
   'etcd/host.c',
   'etcd/lease.c',

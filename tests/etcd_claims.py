@@ -50,6 +50,14 @@ def check_full_grid(etcd: Etcd) -> None:
     assert min(waiter.fences().values()) > max(holder.fences().values())
 
 
+def check_crowded_grid(etcd: Etcd) -> None:
+    """A page of keys, in etcd's order, shows some of the free uids but not all."""
+    pattern, grid = "g.[5:2005]", {f"g.{index}" for index in range(5, 2005)}
+    for seed, count in enumerate([1800, 150, 49, 1]):
+        claim(etcd.store, pattern, count, f"--seed={seed}").expect()
+    assert set(etcd.keys("g.")) == grid
+
+
 def check_listing(etcd: Etcd) -> None:
     store = f"--store={etcd.store}"
     for key in ["l.10", "l.9.1", "l.9", "l-.1", "l1.0", "l.09", "l.x", "l\n.1", "l." + "9" * 30]:
@@ -88,6 +96,7 @@ def commands(stack: ExitStack) -> None:
     etcd = Etcd(stack).start()
     check_claims(etcd)
     check_full_grid(etcd)
+    check_crowded_grid(etcd)
     check_listing(etcd)
     check_output(etcd)
 

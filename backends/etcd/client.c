@@ -72,6 +72,11 @@ const char *tutti_etcd_namespace(const tutti_etcd *etcd)
     return etcd->key_prefix;
 }
 
+uint32_t tutti_etcd_member_count(const tutti_etcd *etcd)
+{
+    return etcd->access.urls->len;
+}
+
 uint64_t tutti_etcd_timeout_ns(const tutti_etcd *etcd)
 {
     return etcd->timeout_ns;
@@ -234,7 +239,7 @@ static void explain(const attempt *last, const tutti_etcd_answer *answer, GError
 json_t *tutti_etcd_call(tutti_etcd_line *line, const char *method, json_t *request, GError **error)
 {
     g_autoptr(json_t) owned = request;
-    const uint32_t members = line->etcd->access.urls->len;
+    const uint32_t members = tutti_etcd_member_count(line->etcd);
     const uint64_t end_ns =
         line->timeout_ns == UINT64_MAX ? UINT64_MAX : tutti_lease_now_ns() + line->timeout_ns;
     uint64_t patience_ns = line->patience_ns, pause_ns = PAUSE_NS_FIRST;

@@ -18,6 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_etcd, tutti_etcd_close)
 
 /* Ends with a slash. */
 const char *tutti_etcd_namespace(const tutti_etcd *etcd);
+uint32_t tutti_etcd_member_count(const tutti_etcd *etcd);
 uint64_t tutti_etcd_timeout_ns(const tutti_etcd *etcd);
 
 /* Why the latest try failed; null if it did not. */

@@ -8,9 +8,10 @@
 /* Between two looks at a full grid, however long the lease time is. */
 #define LOOK_NS_MAX TUTTI_NS_PER_S
 
+/* A renewal that hangs leaves time to try another member, or else one more connection. */
 enum {
-    /* A renewal that hangs leaves time to try another member. */
     RENEWAL_TRIES_PER_TTL = 4,
+    LONE_RENEWAL_TRIES_PER_TTL = 2,
 };
 
 static uint64_t claimer_ps(const tutti_etcd_host *host, uint64_t time_ns)
@@ -169,8 +170,9 @@ static bool start_couriers(tutti_etcd_host *host, const tutti_claimer_setup *set
         return false;
     /* Renewals go on for as long as the lease does. */
     store.line.timeout_ns = UINT64_MAX;
-    store.line.patience_ns =
-        MIN(store.line.patience_ns, setup->ttl_ps / TUTTI_PS_PER_NS / RENEWAL_TRIES_PER_TTL);
+    const uint64_t tries = tutti_etcd_member_count(host->etcd) > 1 ? RENEWAL_TRIES_PER_TTL
+                                                                   : LONE_RENEWAL_TRIES_PER_TTL;
+    store.line.patience_ns = MIN(store.line.patience_ns, setup->ttl_ps / TUTTI_PS_PER_NS / tries);
     host->renewing = tutti_courier_new(store, deliver, host, error);
     return host->renewing != NULL;
 }

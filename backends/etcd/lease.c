@@ -8,6 +8,7 @@
 enum {
     /* At each renewal. etcd lists a lease's keys only all at once. */
     COUNTED_KEYS_MAX = 16384,
+    QUICK_RENEWALS_PER_TTL = 16,
 };
 
 static json_t *about(uint64_t lease)
@@ -107,11 +108,13 @@ static bool change_lease(tutti_etcd_store *store, const tutti_lease_message *mes
 
 /* Someone may have deleted a key, or written over it, and left the lease alone. */
 static bool check_keys(tutti_etcd_store *store, uint64_t lease, const json_t *turn,
-                       tutti_lease_message *message, GError **error)
+                       uint64_t spent_ns, tutti_lease_message *message, GError **error)
 {
     message->is_gone = store->held > 0 && tutti_etcd_number_in(turn, "count") == 0;
-    if (message->is_gone || store->held == 0 ||
-        (store->held > COUNTED_KEYS_MAX && !store->must_count))
+    /* While etcd is slow, one more call could cost the lease. */
+    const bool is_cheap = store->held <= COUNTED_KEYS_MAX &&
+                          spent_ns < message->ttl_ps / TUTTI_PS_PER_NS / QUICK_RENEWALS_PER_TTL;
+    if (message->is_gone || store->held == 0 || !(is_cheap || store->must_count))
         return true;
     g_autoptr(json_t) listed = list_keys(&store->line, lease, error);
     message->is_gone = json_array_size(json_object_get(listed, "keys")) < store->held + 1;
@@ -142,7 +145,8 @@ bool tutti_etcd_renew(tutti_etcd_store *store, tutti_lease_message *message, GEr
         if (message->is_gone)
             return true;
         if (term <= leases.term && leases.former == 0) {
-            const bool is_checked = check_keys(store, leases.current, turn, message, error);
+            const bool is_checked = check_keys(store, leases.current, turn,
+                                               tutti_lease_now_ns() - asked_ns, message, error);
             line->asked_ns = asked_ns;
             return is_checked;
         }

@@ -18,12 +18,20 @@ GString *tutti_etcd_uid_root(const tutti_etcd *etcd)
     return g_string_append(g_string_new(tutti_etcd_namespace(etcd)), "uids/");
 }
 
+char *tutti_etcd_prefix_of(const tutti_uid_pattern *pattern)
+{
+    const tutti_uid_range *first = pattern->ranges;
+    return pattern->range_count > 0 ? g_strndup(first->lead, first->lead_bytes)
+                                    : g_strdup(pattern->tail);
+}
+
 static json_t *page_request(const tutti_etcd_scan *scan, span rest)
 {
-    json_t *request = json_pack(
-        "{so so so si sb}", "key", tutti_etcd_bytes(rest.next->str, rest.next->len), "range_end",
-        tutti_etcd_bytes(rest.end->str, rest.end->len), "revision",
-        tutti_etcd_number(scan->revision), "limit", PAGE_KEYS, "keys_only", !scan->needs_values);
+    json_t *request =
+        json_pack("{so so so si sb}", "key", tutti_etcd_bytes(rest.next->str, rest.next->len),
+                  "range_end", tutti_etcd_bytes(rest.end->str, rest.end->len), "revision",
+                  tutti_etcd_number(scan->revision), "limit", scan->keys_max ?: PAGE_KEYS,
+                  "keys_only", !scan->needs_values);
     if (scan->after_revision != 0)
         json_object_set_new(request, "min_create_revision",
                             tutti_etcd_number(scan->after_revision + 1));
@@ -59,6 +67,8 @@ static bool scan_once(tutti_etcd_scan *scan, tutti_etcd_line *line, GError **err
     const size_t root_bytes = next->len;
     g_autoptr(GString) end = g_string_new(g_string_append(next, scan->prefix)->str);
     end->str[end->len - 1]++;
+    if (scan->first != NULL)
+        g_string_append(g_string_truncate(next, root_bytes), scan->first);
     const span rest = {next, end, root_bytes};
 
     scan->revision = scan->returned = 0;
@@ -66,7 +76,7 @@ static bool scan_once(tutti_etcd_scan *scan, tutti_etcd_line *line, GError **err
         g_autoptr(json_t) page = tutti_etcd_call(line, "kv/range", page_request(scan, rest), error);
         if (page == NULL || !visit_page(scan, page, rest, error))
             return false;
-        if (!json_is_true(json_object_get(page, "more")))
+        if (scan->keys_max != 0 || !json_is_true(json_object_get(page, "more")))
             return true;
     }
 }

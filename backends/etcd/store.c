@@ -1,5 +1,6 @@
 #include "backends/etcd/store.h"
 
+#include "backends/etcd/glance.h"
 #include "backends/etcd/lease.h"
 #include "backends/etcd/take.h"
 #include "ref/uid/lease/census.h"
@@ -38,10 +39,15 @@ static bool find(tutti_etcd_store *store, tutti_lease_message *message, GError *
     g_autoptr(json_t) turn = tutti_etcd_read_turn(store, message->lease, error);
     if (turn == NULL)
         return false;
-    if ((store->survey.revision == 0 ||
-         tutti_etcd_header(turn, "revision") != store->survey.revision) &&
-        !tutti_etcd_survey_update(&store->survey, &store->line, store->pattern, error))
-        return false;
+    if (store->survey.revision == 0 ||
+        tutti_etcd_header(turn, "revision") != store->survey.revision) {
+        if (!tutti_etcd_glance(&store->line, store->pattern, message, error))
+            return false;
+        if (message->count > 0)
+            return true;
+        if (!tutti_etcd_survey_update(&store->survey, &store->line, store->pattern, error))
+            return false;
+    }
 
     const GArray *taken = store->survey.taken;
     tutti_census census = tutti_census_start(store->pattern->size, taken->len, message->wanted);

@@ -11,13 +11,6 @@ static void add_key(const tutti_etcd_scan *scan, const char *text, G_GNUC_UNUSED
     g_array_append_val(scan->found, key);
 }
 
-static char *prefix_of(const tutti_uid_pattern *pattern)
-{
-    const tutti_uid_range *first = pattern->ranges;
-    return pattern->range_count > 0 ? g_strndup(first->lead, first->lead_bytes)
-                                    : g_strdup(pattern->tail);
-}
-
 /* Claimers that race for a grid's last uids ask again and again. The keys that were created since
  * are all that has changed, if they account for the new count; otherwise it reads all again. */
 bool tutti_etcd_survey_update(tutti_etcd_survey *survey, tutti_etcd_line *line,
@@ -25,7 +18,7 @@ bool tutti_etcd_survey_update(tutti_etcd_survey *survey, tutti_etcd_line *line,
 {
     if (survey->taken == NULL)
         survey->taken = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    g_autofree char *prefix = prefix_of(pattern);
+    g_autofree char *prefix = tutti_etcd_prefix_of(pattern);
     tutti_etcd_scan scan = {prefix, survey->revision, .visit = add_key, .context = pattern,
                             .found = survey->taken};
     if (!tutti_etcd_scan_run(&scan, line, error))
