@@ -4,15 +4,19 @@
 #include "backends/tcp/link.h"
 #include "backends/tcp/spinner.h"
 
+#include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/epoll.h>
+#include <unistd.h>
 
 enum {
     WINDOW_BYTES_MAX = 4 << 20,
     ALL_WINDOWS_BYTES_MAX = 64 << 20,
     /* Congestion loses a packet, but hardly the same one again and again. */
     LOST_PACKETS_MIN = 2,
+    RINGS_AT_ONCE = 64,
 };
 
 typedef struct {
@@ -29,7 +33,10 @@ struct tutti_tcp_transport {
     peer *peers;
     peer **busy; /* those with something to do */
     uint32_t busy_count;
-    struct pollfd *polled;
+    struct pollfd *polled; /* the busy peers, then the doorbell */
+    /* Mail may come from any peer, and polling each would cost a letter as much as there are ranks.
+     * So while mail passes, this epoll descriptor watches them all; else it is -1. */
+    int doorbell;
     GMutex awake; /* held by the rank's thread except while it sleeps */
 };
 
@@ -44,6 +51,7 @@ tutti_tcp_transport *tutti_tcp_transport_new(const int *sockets, uint32_t ranks,
         .peers = g_new0(peer, ranks),
         .busy = g_new(peer *, ranks),
         .polled = g_new(struct pollfd, ranks),
+        .doorbell = -1,
     };
     for (uint32_t rank = 0; rank < ranks; rank++)
         if (sockets[rank] >= 0)
@@ -54,8 +62,16 @@ tutti_tcp_transport *tutti_tcp_transport_new(const int *sockets, uint32_t ranks,
     return transport;
 }
 
+static void close_doorbell(tutti_tcp_transport *transport)
+{
+    if (transport->doorbell >= 0)
+        close(transport->doorbell);
+    transport->doorbell = -1;
+}
+
 void tutti_tcp_transport_free(tutti_tcp_transport *transport)
 {
+    close_doorbell(transport);
     g_mutex_unlock(&transport->awake);
     g_mutex_clear(&transport->awake);
     for (uint32_t rank = 0; rank < transport->ranks; rank++)
@@ -119,11 +135,19 @@ static void release_idle_peers(tutti_tcp_transport *transport)
     uint32_t kept = 0;
     for (uint32_t index = 0; index < transport->busy_count; index++) {
         peer *other = transport->busy[index];
-        other->is_busy = tutti_tcp_link_needs(other->link) != 0;
+        const bool is_left_to_doorbell = transport->doorbell >= 0 && !(other->possible & POLLIN);
+        other->is_busy = tutti_tcp_link_needs(other->link) & (is_left_to_doorbell ? POLLOUT : ~0);
         if (other->is_busy)
             transport->busy[kept++] = other;
     }
     transport->busy_count = kept;
+}
+
+static void answer_doorbell(tutti_tcp_transport *transport)
+{
+    struct epoll_event rings[RINGS_AT_ONCE];
+    for (int count = epoll_wait(transport->doorbell, rings, RINGS_AT_ONCE, 0); count > 0; count--)
+        engage(transport, rings[count - 1].data.u32);
 }
 
 /* Unlike trying each socket, this takes no lock that the sender needs. */
@@ -134,11 +158,15 @@ static bool poll_peers(tutti_tcp_transport *transport, const struct timespec *ti
         transport->polled[index] =
             (struct pollfd){other->socket, tutti_tcp_link_needs(other->link)};
     }
-    if (ppoll(transport->polled, transport->busy_count, timeout, NULL) <= 0)
+    struct pollfd *doorbell = &transport->polled[transport->busy_count];
+    *doorbell = (struct pollfd){transport->doorbell, POLLIN};
+    if (ppoll(transport->polled, transport->busy_count + (doorbell->fd >= 0), timeout, NULL) <= 0)
         return false;
     for (uint32_t index = 0; index < transport->busy_count; index++)
         if (transport->polled[index].revents != 0)
             transport->busy[index]->possible = POLLIN | POLLOUT;
+    if (doorbell->revents != 0)
+        answer_doorbell(transport);
     return true;
 }
 
@@ -207,14 +235,24 @@ bool tutti_tcp_transport_wait(tutti_tcp_transport *transport, uint64_t until_ns,
 void tutti_tcp_transport_begin_mail(tutti_tcp_transport *transport)
 {
     transport->hub.expects_mail = true;
-    for (uint32_t rank = 0; rank < transport->ranks; rank++)
-        if (transport->peers[rank].link != NULL)
-            engage(transport, rank);
+    transport->doorbell = epoll_create1(EPOLL_CLOEXEC);
+    bool is_wired = transport->doorbell >= 0;
+    for (uint32_t rank = 0; is_wired && rank < transport->ranks; rank++) {
+        if (transport->peers[rank].link == NULL)
+            continue;
+        engage(transport, rank); /* for mail that has been read already */
+        is_wired = epoll_ctl(transport->doorbell, EPOLL_CTL_ADD, transport->peers[rank].socket,
+                             &(struct epoll_event){EPOLLIN, {.u32 = rank}}) == 0;
+    }
+    if (!is_wired && transport->hub.error == NULL)
+        g_set_error(&transport->hub.error, TUTTI_ERROR, TUTTI_ERROR_FAILED,
+                    "cannot watch its connections: %s", g_strerror(errno));
 }
 
 bool tutti_tcp_transport_end_mail(tutti_tcp_transport *transport, GError **error)
 {
     transport->hub.expects_mail = false;
+    close_doorbell(transport);
     for (release_idle_peers(transport); transport->busy_count > 0 && !has_news(transport);
          release_idle_peers(transport))
         if (!take_turns(transport, POLLOUT, tutti_tcp_link_write))
