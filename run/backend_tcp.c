@@ -102,8 +102,8 @@ static bool break_down(launcher *self, const tutti_plan *plan, tutti_outcome *ou
     const tutti_breakdown crash = {TUTTI_BREAKDOWN_CRASH, take_ends(self, plan, outcome)};
     if (crash.rank != TUTTI_NOBODY)
         outcome->breakdown = tutti_breakdown_describe(&crash, self->setup.timeout_ps);
-    else if (ending->has_stalled &&
-             tutti_tcp_ordeal_can_stall(&plan->faults, outcome->time_ps, self->setup.timeout_ps))
+    else if (tutti_tcp_ordeal_explains(&plan->faults, ending, outcome->time_ps,
+                                       self->setup.timeout_ps))
         outcome->breakdown = g_strdup((*error)->message);
     else
         return false;

@@ -76,6 +76,17 @@ START_TEST(a_death_that_no_fault_explains_is_never_allowed)
 }
 END_TEST
 
+/* Either fault could stall a job, but this one stalls behind a rank that neither has touched. */
+START_TEST(a_stall_that_no_fault_explains_is_never_allowed)
+{
+    write_scenario("errors='allowed' timeout='300ms'", "op='broadcast' algorithm='direct' root='1'",
+                   "<fault kind='drop' from='2' to='0'/><fault kind='pause' rank='2' for='1ms'/>");
+    g_auto(command_result) result = run_tutti("run s.xml --backend tcp --inject stop:rank=1");
+    ck_assert_int_eq(result.status, 1);
+    assert_contains(result.err, "s.xml:1: timed out after 300ms: rank 1 does not respond");
+}
+END_TEST
+
 /* The simulated barrier is over before the crash, and the real one may or may not be. */
 START_TEST(verify_does_not_depend_on_when_a_crash_strikes)
 {
@@ -120,6 +131,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_fault_that_lasts_ends_each_survivor_with_an_error, 0, 3);
     tcase_add_test(tests, a_breakdown_fails_unless_errors_are_allowed);
     tcase_add_test(tests, a_death_that_no_fault_explains_is_never_allowed);
+    tcase_add_test(tests, a_stall_that_no_fault_explains_is_never_allowed);
     tcase_add_test(tests, verify_does_not_depend_on_when_a_crash_strikes);
     tcase_add_test(tests, ranks_that_finished_before_a_breakdown_are_checked);
     tcase_add_test(tests, faults_of_links_are_said_to_act_only_in_the_simulator);

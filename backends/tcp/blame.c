@@ -60,14 +60,28 @@ static bool accuse(const inquiry *self, uint32_t culprit, const char *fault)
     return true;
 }
 
-static bool blame_silence(const inquiry *self)
+uint32_t tutti_tcp_most_silent(const tutti_tcp_account *accounts, uint32_t ranks)
 {
     uint32_t longest = 0;
-    for (uint32_t rank = 1; rank < self->ranks; rank++)
-        if (self->accounts[rank].silent_ticks > self->accounts[longest].silent_ticks)
+    for (uint32_t rank = 1; rank < ranks; rank++)
+        if (accounts[rank].silent_ticks > accounts[longest].silent_ticks)
             longest = rank;
-    return self->accounts[longest].silent_ticks >= SILENT_TICKS_MIN &&
-           accuse(self, longest, "does not respond");
+    return accounts[longest].silent_ticks >= SILENT_TICKS_MIN ? longest : TUTTI_NOBODY;
+}
+
+bool tutti_tcp_has_cut(const tutti_tcp_account *accounts, uint32_t ranks)
+{
+    for (const tutti_tcp_account *own = accounts; own < accounts + ranks; own++)
+        for (uint32_t index = 0; index < own->status.waits.count; index++)
+            if (own->status.waits.list[index].step == TUTTI_TCP_CUT_OFF)
+                return true;
+    return false;
+}
+
+static bool blame_silence(const inquiry *self)
+{
+    const uint32_t silent = tutti_tcp_most_silent(self->accounts, self->ranks);
+    return silent != TUTTI_NOBODY && accuse(self, silent, "does not respond");
 }
 
 /* Keeps of the suspects only those that this broken link has as an end. */

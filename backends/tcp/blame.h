@@ -21,3 +21,9 @@ GError *tutti_tcp_blame_failure(const tutti_tcp_account *accounts, uint32_t rank
 /* For a job that has stood still for its timeout. */
 GError *tutti_tcp_blame_stall(const tutti_tcp_account *accounts, uint32_t ranks,
                               uint64_t timeout_ps, tutti_blame *blame);
+
+/* TUTTI_NOBODY if all answer. */
+uint32_t tutti_tcp_most_silent(const tutti_tcp_account *accounts, uint32_t ranks);
+
+/* Whether any rank's packets do not reach a peer. */
+bool tutti_tcp_has_cut(const tutti_tcp_account *accounts, uint32_t ranks);

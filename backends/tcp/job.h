@@ -19,7 +19,9 @@ typedef struct tutti_blame {
 /* How a job has failed. */
 typedef struct {
     bool has_stalled;
-    GPtrArray *replies; /* by rank, to the request that it failed in; null where none had come */
+    uint32_t silent_rank; /* in a stall: the one that has longest not answered, or TUTTI_NOBODY */
+    bool has_cut;         /* in a stall: a rank said that its packets do not arrive */
+    GPtrArray *replies;   /* by rank, to the request that it failed in; null where none had come */
 } tutti_tcp_ending;
 
 /* The fleet, the members and the blame must outlive the job. All after the timeout may be zero. */

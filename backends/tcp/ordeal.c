@@ -8,8 +8,6 @@
 #include <signal.h>
 
 #define FIRST_RESEND_PS (100 * TUTTI_PS_PER_US)
-/* Below this, losses in a row never add up to a timeout. */
-#define STALLING_CHANCE_MIN 0.25
 
 typedef struct {
     tutti_tcp_transfer *send;
@@ -150,23 +148,24 @@ uint64_t tutti_tcp_ordeal_act(tutti_tcp_ordeal *ordeal)
     return tutti_ns_after(ordeal->origin_ns, MIN(change_ps, due_ps));
 }
 
-/* For how long it can keep the job still. */
-static uint64_t stall_ps(const tutti_fault *fault)
+static bool withholds(const tutti_fault *fault)
 {
-    const bool loses = fault->kind == TUTTI_FAULT_DROP || fault->kind == TUTTI_FAULT_CORRUPT;
-    const bool blocks = fault->kind == TUTTI_FAULT_PAUSE || fault->kind == TUTTI_FAULT_PARTITION ||
-                        (loses && fault->chance >= STALLING_CHANCE_MIN);
-    const bool delays = fault->kind == TUTTI_FAULT_DELAY || fault->kind == TUTTI_FAULT_SLOW;
-    return (blocks ? MIN(fault->for_ps, TUTTI_TIME_PS_MAX) : 0) +
-           (delays ? fault->delay_ps + fault->jitter_ps : 0);
+    return fault->kind == TUTTI_FAULT_PARTITION || tutti_fault_touches_messages(fault);
 }
 
-/* Half will do: a busy machine makes a pause longer than it is meant to be. */
-bool tutti_tcp_ordeal_can_stall(const tutti_faults *faults, uint64_t now_ps, uint64_t timeout_ps)
+/* Half the timeout will do for pauses, which a busy machine makes longer than they are meant. */
+bool tutti_tcp_ordeal_explains(const tutti_faults *faults, const tutti_tcp_ending *ending,
+                               uint64_t now_ps, uint64_t timeout_ps)
 {
-    uint64_t stalls_ps = 0;
-    for (uint32_t index = 0; index < faults->count && stalls_ps < timeout_ps / 2; index++)
-        if (faults->list[index].at_ps <= now_ps)
-            stalls_ps += stall_ps(&faults->list[index]);
-    return stalls_ps >= timeout_ps / 2;
+    uint64_t paused_ps = 0;
+    for (uint32_t index = 0; ending->has_stalled && index < faults->count; index++) {
+        const tutti_fault *fault = &faults->list[index];
+        if (fault->at_ps > now_ps)
+            continue;
+        if (fault->kind == TUTTI_FAULT_PAUSE && fault->rank == ending->silent_rank)
+            paused_ps += MIN(fault->for_ps, timeout_ps);
+        if (paused_ps >= timeout_ps / 2 || (ending->has_cut && withholds(fault)))
+            return true;
+    }
+    return false;
 }

@@ -2,6 +2,7 @@
  * signals, sleeps to be slow, and withholds what it sends for a delay, a loss or a partition. */
 #pragma once
 
+#include "backends/tcp/job.h"
 #include "backends/tcp/rank.h"
 #include "model/fault.h"
 
@@ -17,5 +18,6 @@ void tutti_tcp_ordeal_send(tutti_tcp_ordeal *ordeal, tutti_tcp_transfer *send);
 /* Does what is due. Returns when more will be, in ns, or UINT64_MAX. */
 uint64_t tutti_tcp_ordeal_act(tutti_tcp_ordeal *ordeal);
 
-/* Whether the faults that have begun by then can have kept a job still for its timeout. */
-bool tutti_tcp_ordeal_can_stall(const tutti_faults *faults, uint64_t now_ps, uint64_t timeout_ps);
+/* Whether the job has stalled, and behind a rank or a message that these faults hold up. */
+bool tutti_tcp_ordeal_explains(const tutti_faults *faults, const tutti_tcp_ending *ending,
+                               uint64_t now_ps, uint64_t timeout_ps);

@@ -52,6 +52,14 @@ static void judge_failures(supervisor *self)
         tutti_tcp_blame_failure(self->accounts, self->ranks, self->ticks_max / 2, self->blame);
 }
 
+static void judge_stall(supervisor *self)
+{
+    *self->ending = (tutti_tcp_ending){true, tutti_tcp_most_silent(self->accounts, self->ranks),
+                                       tutti_tcp_has_cut(self->accounts, self->ranks)};
+    self->verdict =
+        tutti_tcp_blame_stall(self->accounts, self->ranks, self->timeout_ps, self->blame);
+}
+
 static void record_failure(supervisor *self, tutti_tcp_account *account, const tutti_tcp_note *note)
 {
     if (account->failure != NULL)
@@ -128,12 +136,10 @@ static void tick(supervisor *self)
         self->exchanges[rank].is_probed = true;
         stalled_ticks = MAX(stalled_ticks, self->accounts[rank].silent_ticks);
     }
-    self->ending->has_stalled = self->failures == 0 && stalled_ticks >= self->ticks_max;
     if (self->failures > 0 && ++self->failed_ticks == FAILURE_TICKS)
         judge_failures(self);
-    else if (self->ending->has_stalled)
-        self->verdict =
-            tutti_tcp_blame_stall(self->accounts, self->ranks, self->timeout_ps, self->blame);
+    else if (self->failures == 0 && stalled_ticks >= self->ticks_max)
+        judge_stall(self);
 }
 
 static void run_round(supervisor *self)
