@@ -75,7 +75,7 @@ static bool check_update(const settings *given, GError **error)
     return true;
 }
 
-static bool is_one_folder(const char *left, const char *right)
+static bool is_one_place(const char *left, const char *right)
 {
     g_autofree char *left_path = g_canonicalize_filename(left, NULL);
     g_autofree char *right_path = g_canonicalize_filename(right, NULL);
@@ -90,17 +90,21 @@ static bool check_folders(const settings *given, GError **error)
         return tutti_refuse(
             error, "--against runs nothing, so it takes no --backend, --dump, --fault or --inject");
     if (given->inputs_folder != NULL && given->backend.dump_folder != NULL &&
-        is_one_folder(given->inputs_folder, given->backend.dump_folder))
+        is_one_place(given->inputs_folder, given->backend.dump_folder))
         return tutti_refuse(error, "--dump and --dump-inputs need a folder each");
     return true;
 }
 
 static bool check_record(const settings *given, GError **error)
 {
-    return given->record_path == NULL ||
-           (given->backend.backend != TUTTI_BACKEND_SIM && given->against_folder == NULL) ||
-           tutti_refuse(error, "--record saves a real run, as with --backend tcp; a simulated one "
-                               "is the same every time");
+    if (given->record_path == NULL)
+        return true;
+    if (given->backend.backend == TUTTI_BACKEND_SIM || given->against_folder != NULL)
+        return tutti_refuse(error, "--record saves a real run, as with --backend tcp; a simulated "
+                                   "one is the same every time");
+    return given->report.junit_path == NULL ||
+           !is_one_place(given->record_path, given->report.junit_path) ||
+           tutti_refuse(error, "--record and --junit need a file each");
 }
 
 /* Takes over the operands. */

@@ -48,6 +48,7 @@ const tutti_field tutti_task_fields[] = {
     {"breakdown", TUTTI_FIELD_TEXT, offsetof(tutti_outcome, breakdown)},
     {"faults_left_out", TUTTI_FIELD_TEXT, offsetof(tutti_outcome, faults_left_out)},
     {"not_replayed", TUTTI_FIELD_TEXT, offsetof(tutti_outcome, not_replayed)},
+    {"files", TUTTI_FIELD_TEXT, offsetof(tutti_outcome, files_digest)},
     {NULL},
 };
 

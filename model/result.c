@@ -13,6 +13,7 @@ void tutti_outcome_clear(tutti_outcome *outcome)
     g_clear_pointer(&outcome->diaries, g_ptr_array_unref);
     g_free(outcome->divergence);
     g_free(outcome->not_replayed);
+    g_free(outcome->files_digest);
     g_free(outcome->account);
 }
 

@@ -50,6 +50,7 @@ typedef struct {
     bool is_replayed;       /* from those, to the same outcome */
     char *divergence;       /* where a replay came to another */
     char *not_replayed;     /* why a recorded task cannot be */
+    char *files_digest;     /* of those that a recorded task read */
     char *account;          /* of the events up to a breach or a divergence */
 } tutti_outcome;
 

@@ -1,5 +1,6 @@
 /* The outcome of a protocol's real run, from its diaries: a replay before the referee. */
 #include "base/limits.h"
+#include "base/units.h"
 #include "reports/account.h"
 #include "run/backend.h"
 #include "run/protocol_task.h"
@@ -57,6 +58,20 @@ uint64_t tutti_real_deadline_ps(const tutti_plan *plan)
     return MIN(tutti_protocol_deadline_ps(&tolerance, &plan->faults) + grace_ps, TUTTI_TIME_PS_MAX);
 }
 
+/* The machine may have been too busy for so short a `ttl`, which the user cannot tell from a flaw.
+ */
+static void rule_late(hearing *self, const tutti_plan *plan, const tutti_replay_result *result)
+{
+    tutti_rule_late(result->ends, plan->ranks, tutti_real_deadline_ps(plan), &self->ruling);
+    if (self->ruling.count > 1 ||
+        result->lag_ps < plan->protocol->tolerance(&plan->protocol_setup).span_ps / 2)
+        return;
+    g_autofree char *how = self->ruling.how;
+    g_autofree char *lag = tutti_describe_time(result->lag_ps);
+    self->ruling.how = g_strdup_printf(
+        "%s; timers fired up to %s late, which may be too much for this ttl", how, lag);
+}
+
 static void conclude(hearing *self, const tutti_plan *plan, const tutti_replay_result *result)
 {
     bool is_late = false;
@@ -65,7 +80,7 @@ static void conclude(hearing *self, const tutti_plan *plan, const tutti_replay_r
     if (result->failure != NULL)
         tutti_ruling_breach(&self->ruling, TUTTI_BROKEN_PROGRAM, "%s", result->failure);
     else if (is_late)
-        tutti_rule_late(result->ends, plan->ranks, tutti_real_deadline_ps(plan), &self->ruling);
+        rule_late(self, plan, result);
     else
         self->referee->conclude(self->referee, true, &self->ruling);
 }

@@ -8,6 +8,19 @@
 
 #include <string.h>
 
+bool tutti_check_dump_spares_inputs(const tutti_plan *plan, const char *dump_folder, GError **error)
+{
+    for (uint32_t rank = 0; dump_folder != NULL && plan->inputs != NULL && rank < plan->ranks;
+         rank++) {
+        const tutti_tensors *input = plan->inputs->pdata[rank];
+        g_autofree char *name = g_path_get_basename(input->path);
+        g_autofree char *dump = g_build_filename(dump_folder, name, NULL);
+        if (tutti_file_is_same(input->path, dump))
+            return tutti_refuse(error, "the dump would overwrite the input %s", input->path);
+    }
+    return true;
+}
+
 static bool dump_counts(const tutti_counts *counts, const char *folder, GError **error)
 {
     g_autoptr(GString) text = g_string_new("src,dst,count\n");

@@ -5,6 +5,10 @@
 #include "run/difference.h"
 #include "run/plan.h"
 
+/* The folder may be null. */
+bool tutti_check_dump_spares_inputs(const tutti_plan *plan, const char *dump_folder,
+                                    GError **error);
+
 /* Writes every rank's input, and for an all_to_all_v its counts too, as counts.csv. */
 bool tutti_dump_inputs(const tutti_plan *plan, const char *folder, GError **error);
 

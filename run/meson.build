@@ -1,5 +1,6 @@
 sources += files(
-  'backend.c',
+  'acted_faults.c',
+    'backend.c',
   'backend_cuda.c',
   'backend_replay.c',
   'backend_sim.c',

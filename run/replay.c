@@ -191,6 +191,10 @@ static bool ring(player *own, const tutti_entry *entry, GError **error)
     if (due_ps == TUTTI_NEVER || entry->clock_ps < due_ps)
         return tutti_fail(error, TUTTI_ERROR_FAILED, "timer %u is not due", entry->subject);
     own->timers_ps[entry->subject] = TUTTI_NEVER;
+    /* The end of a pause is an entry, so that the pause does not count. */
+    tutti_replay_result *result = own->owner->result;
+    result->lag_ps =
+        MAX(result->lag_ps, MIN(entry->clock_ps - due_ps, entry->at_ps - entry[-1].at_ps));
     return feed(own, entry, (tutti_event){TUTTI_EVENT_TIMER, .timer = entry->subject}, error);
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
     tutti_end *ends; /* the caller's, by rank. A rank that still had work ends with an error */
     char *failure;   /* of the first program that failed, or null; the caller frees it */
+    uint64_t lag_ps; /* the most by which a timer fired late */
 } tutti_replay_result;
 
 /* The observer sees all that a simulation would show, and cannot end it. Fails at the first event

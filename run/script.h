@@ -1,5 +1,4 @@
-/* Plans as a scenario that needs no topology, for ranks and for recordings; and the faults that go
- * with them on a real backend. */
+/* Plans as a scenario that needs no topology, for ranks and for recordings. */
 #pragma once
 
 #include "formats/xml.h"
@@ -11,10 +10,5 @@ xmlDoc *tutti_script_new(const tutti_scenario *scenario, const char *inject, tut
 /* The plan's faults must be of no link. */
 void tutti_script_add(xmlDoc *script, const tutti_plan *plan);
 
-/* `name` stands for the text in messages. The scenario comes settled. */
+/* `name` stands for the text in messages. The scenario comes settled, and no other file is read. */
 tutti_scenario *tutti_script_read(GBytes *text, const char *name, GError **error);
-
-/* Those of the plan's faults that a backend acts out; free their list. `rest` gets a sentence on
- * the others, or null if there are none. */
-tutti_faults tutti_faults_acted_out(const tutti_plan *plan, tutti_backend_kind backend,
-                                    char **rest);

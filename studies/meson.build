@@ -27,5 +27,6 @@ sources += files(
   'recorder.c',
   'retrial.c',
   'suite.c',
-  'trial.c',
+  'task_files.c',
+    'trial.c',
 )

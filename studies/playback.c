@@ -1,8 +1,10 @@
 #include "studies/playback.h"
 
 #include "run/backend.h"
+#include "run/dumps.h"
 #include "run/script.h"
 #include "studies/expect.h"
+#include "studies/task_files.h"
 
 #include <string.h>
 
@@ -90,6 +92,7 @@ static bool replay_plan(const playback *self, tutti_plan *plan, uint32_t index,
     plan->faults.count = is_protocol ? plan->faults.count : 0;
     plan->is_settled = true;
     if (!tutti_check_memory(plan, &backend, 1, error) ||
+        !tutti_check_dump_spares_inputs(plan, folder, error) ||
         !tutti_backend_run(backend, plan, folder, outcome, error))
         return false;
     (is_protocol ? compare_protocol : compare_bits)(recorded, outcome);
@@ -104,6 +107,8 @@ static bool replay_task(const playback *self, uint32_t index, tutti_outcome *rec
     task.data = TUTTI_DATA_CARRIED;
     if (recorded->ranks != self->scenario->ranks)
         return tutti_refuse(error, "task %u has other ranks than its scenario", index);
+    if (!tutti_task_files_check(&task, recorded->ranks, recorded->files_digest, error))
+        return false;
     g_autoptr(tutti_plan) plan = tutti_plan_new(self->scenario, &task, true, error);
     tutti_outcome outcome = {0};
     if (plan == NULL || !replay_plan(self, plan, index, recorded, &outcome, error)) {

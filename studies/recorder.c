@@ -2,6 +2,7 @@
 
 #include "formats/recording.h"
 #include "run/script.h"
+#include "studies/task_files.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -55,7 +56,9 @@ void tutti_recorder_add(tutti_recorder *recorder, const tutti_plan *plan, tutti_
     if (recorder->script == NULL)
         recorder->script = tutti_script_new(plan->scenario, NULL, errors);
     tutti_script_add(recorder->script, plan);
+    g_autofree char *files_digest = tutti_task_files_digest(&plan->task, plan->ranks, NULL);
     tutti_outcome recorded = *outcome;
+    recorded.files_digest = files_digest;
     if (plan->shape.order != NULL)
         recorded.not_replayed = (char *)"the order in which NCCL folded is not recorded";
     tutti_recording_add_outcome(recorder->outcomes, &recorded);

@@ -1,12 +1,10 @@
 #include "studies/trial.h"
 
-#include "base/file.h"
-#include "formats/safetensors.h"
+#include "run/acted_faults.h"
 #include "run/backend.h"
 #include "run/difference.h"
 #include "run/dumps.h"
 #include "run/library.h"
-#include "run/script.h"
 #include "studies/expect.h"
 #include "studies/retrial.h"
 
@@ -17,20 +15,6 @@ typedef struct {
     tutti_backend *backends[2]; /* the one under test is the last */
     uint32_t backend_count;
 } trial;
-
-static bool check_dump_spares_inputs(const tutti_plan *plan, const char *dump_folder,
-                                     GError **error)
-{
-    for (uint32_t rank = 0; dump_folder != NULL && plan->inputs != NULL && rank < plan->ranks;
-         rank++) {
-        const tutti_tensors *input = plan->inputs->pdata[rank];
-        g_autofree char *name = g_path_get_basename(input->path);
-        g_autofree char *dump = g_build_filename(dump_folder, name, NULL);
-        if (tutti_file_is_same(input->path, dump))
-            return tutti_refuse(error, "the dump would overwrite the input %s", input->path);
-    }
-    return true;
-}
 
 static bool compare_with_simulator(trial *self, const tutti_plan *plan, tutti_outcome *outcome,
                                    GError **error)
@@ -140,7 +124,7 @@ static bool run_placement(trial *self, const tutti_plan *whole, uint32_t index, 
     g_autofree char *dump_folder =
         is_second ? NULL : tutti_task_folder(self->scenario, index, self->settings->dump_folder);
     g_autofree tutti_order *order = NULL;
-    if (!check_dump_spares_inputs(&plan, dump_folder, error) || !record_gpus(self, error) ||
+    if (!tutti_check_dump_spares_inputs(&plan, dump_folder, error) || !record_gpus(self, error) ||
         !tutti_library_settle(self->backends[self->backend_count - 1], &plan, &order, error))
         return false;
     for (uint32_t side = 0; side < self->backend_count; side++)
@@ -154,7 +138,7 @@ static bool dump_inputs(const trial *self, const tutti_plan *plan, uint32_t inde
     g_autofree char *folder =
         tutti_task_folder(self->scenario, index, self->settings->inputs_folder);
     return folder == NULL || plan->task.kind != TUTTI_TASK_COLLECTIVE ||
-           (check_dump_spares_inputs(plan, folder, error) &&
+           (tutti_check_dump_spares_inputs(plan, folder, error) &&
             tutti_dump_inputs(plan, folder, error));
 }
 

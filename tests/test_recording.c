@@ -91,6 +91,11 @@ static const struct {
     {"\"at_ps\":", "\"at_ps\":-", true, "r:5: an event's time is out of order"},
     {"\"sent\":1,", "", true, "r:5: 'sent' is missing or malformed"},
     {"\"ranks\":3", "\"ranks\":4000000000", true, "a task has 1 to"},
+    {"<protocol ", "<topology file='t.xml'/><protocol ", true, "its scenario:2: expected a task"},
+    {" ranks=\\\"3\\\"", "", true, "expected the attribute 'ranks'"},
+    {"<collective ", "<collective input='/dev' ", true,
+     "/dev/rank0.safetensors, which cannot be read"},
+    {"<collective ", "<collective counts='r' ", true, "r has changed since the run was recorded"},
 };
 
 START_TEST(a_damaged_recording_is_refused)
@@ -111,6 +116,7 @@ static const struct {
     {"verify r --ranks 5", "a recording is replayed as it is"},
     {"run s.xml --record new", "--record saves a real run"},
     {"run --backend tcp --record s.xml all_reduce", "s.xml: is not a recording"},
+    {"run s.xml --backend tcp --record r --junit ./r", "need a file each"},
     {"run s.xml --backend tcp --record missing/new", "No such file or directory"},
     {"run s.xml --backend tcp --record r --ranks 513", "1 to 512 ranks"},
 };
@@ -151,6 +157,28 @@ START_TEST(a_recording_of_several_cases_stands_alone)
 }
 END_TEST
 
+START_TEST(a_replay_needs_the_files_as_they_were_and_leaves_them_so)
+{
+    json_decref(run_tutti_json("run all_reduce --count 9 --dump-inputs in"));
+    write_file("rows.csv", "score,tokens\n1,2\n3,4\n");
+    write_file("s.xml", "<scenario><collective op='all_reduce' input='in'/></scenario>");
+    write_file("t.xml", "<scenario><shards file='rows.csv'/></scenario>");
+    json_decref(run_tutti_json("run s.xml --backend tcp --record r"));
+    json_decref(run_tutti_json("run t.xml --backend tcp --record t"));
+    g_auto(command_result) dumped = run_tutti("verify r --dump in");
+    assert_status(dumped, 2);
+    assert_contains(dumped.err, "the dump would overwrite the input");
+    json_decref(run_tutti_json("verify r t"));
+
+    json_decref(run_tutti_json("run all_reduce --count 9 --seed 77 --dump-inputs in"));
+    write_file("rows.csv", "score,tokens\n1,2\n3,5\n");
+    g_auto(command_result) changed = run_tutti("verify r t");
+    assert_status(changed, 2);
+    assert_contains(changed.err, "/in has changed since the run was recorded");
+    assert_contains(changed.err, "/rows.csv has changed since the run was recorded");
+}
+END_TEST
+
 START_TEST(a_run_that_failed_is_recorded_and_fails_again)
 {
     static const struct {
@@ -188,6 +216,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_mistake_gets_a_pointed_message_and_costs_no_file, 0,
                         G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, a_recording_of_several_cases_stands_alone);
+    tcase_add_test(tests, a_replay_needs_the_files_as_they_were_and_leaves_them_so);
     tcase_add_loop_test(tests, a_run_that_failed_is_recorded_and_fails_again, 0, 2);
     tcase_add_test(tests, failures_that_were_expected_pass_in_the_replay_too);
 }

@@ -63,6 +63,16 @@ START_TEST(a_run_that_goes_wrong_ends_and_says_why)
 }
 END_TEST
 
+START_TEST(late_timers_are_named_when_a_run_makes_no_progress)
+{
+    g_auto(command_result) result = run_scenario("run", "ranks='2' timeout='400ms'",
+                                                 "<claim pattern='e.[0:2]' ttl='1ms'/>"
+                                                 "<fault kind='slow' rank='0' speed='0.001%'/>");
+    assert_status(result, 1);
+    assert_contains(result.err, " late, which may be too much for this ttl");
+}
+END_TEST
+
 /* Each fault begins at 0 and is in the baton's way, so it strikes however the ranks are timed. */
 START_TEST(the_host_acts_out_each_fault)
 {
@@ -180,6 +190,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_test(tests, protocols_and_collectives_take_turns_on_one_job);
     tcase_add_test(tests, a_wait_for_a_timer_is_no_stall);
     tcase_add_loop_test(tests, a_run_that_goes_wrong_ends_and_says_why, 0, 4);
+    tcase_add_test(tests, late_timers_are_named_when_a_run_makes_no_progress);
     tcase_add_loop_test(tests, the_host_acts_out_each_fault, 0, 8);
     tcase_add_test(tests, a_lasting_fault_is_a_breakdown);
     tcase_add_test(tests, the_lease_keeps_its_promises_in_a_storm);
