@@ -25,6 +25,8 @@ foreach name : [
   'explore_planted',
   'fate',
   'faults',
+  'fault_flag',
+  'claim_faults',
   'letters',
   'holders',
   'injections',
