@@ -41,6 +41,7 @@ sources += files(
   'tcp/job.c',
   'tcp/keeper.c',
   'tcp/link.c',
+  'tcp/link_receive.c',
   'tcp/member.c',
   'tcp/mesh.c',
   'tcp/ordeal.c',

@@ -1,6 +1,6 @@
 sources += files(
   'acted_faults.c',
-    'backend.c',
+  'backend.c',
   'backend_cuda.c',
   'backend_replay.c',
   'backend_sim.c',

@@ -1,6 +1,7 @@
 #include "run/replay.h"
 
 #include "ref/programs/actor.h"
+#include "ref/programs/timers.h"
 #include "run/chronicle.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ typedef struct {
     size_t next_note;
     bool notes_differ, has_crashed;
     uint64_t clock_ps;
-    uint64_t timers_ps[TUTTI_TIMERS_MAX]; /* by that clock */
+    tutti_timers timers_ps; /* by that clock */
 } player;
 
 struct replay {
@@ -111,8 +112,7 @@ static void act(tutti_actor *actor, const tutti_action *action)
 {
     player *own = (player *)actor;
     if (action->kind == TUTTI_ACTION_SET_TIMER)
-        own->timers_ps[action->timer] =
-            own->clock_ps + MIN(action->delay_ps, TUTTI_NEVER - own->clock_ps);
+        own->timers_ps.due[action->timer] = tutti_due_after(own->clock_ps, action->delay_ps);
     else if (action->kind == TUTTI_ACTION_NOTE)
         match_note(own, action->note);
     else
@@ -180,17 +180,16 @@ static bool start(player *own, const tutti_entry *entry, GError **error)
         return tutti_fail(error, TUTTI_ERROR_FAILED, "it starts while it runs");
     own->has_crashed = false;
     own->clock_ps = 0;
-    for (uint32_t timer = 0; timer < TUTTI_TIMERS_MAX; timer++)
-        own->timers_ps[timer] = TUTTI_NEVER;
+    tutti_timers_cancel(&own->timers_ps);
     return feed(own, entry, (tutti_event){TUTTI_EVENT_START}, error);
 }
 
 static bool ring(player *own, const tutti_entry *entry, GError **error)
 {
-    const uint64_t due_ps = own->timers_ps[entry->subject];
+    const uint64_t due_ps = own->timers_ps.due[entry->subject];
     if (due_ps == TUTTI_NEVER || entry->clock_ps < due_ps)
         return tutti_fail(error, TUTTI_ERROR_FAILED, "timer %u is not due", entry->subject);
-    own->timers_ps[entry->subject] = TUTTI_NEVER;
+    own->timers_ps.due[entry->subject] = TUTTI_NEVER;
     /* The end of a pause is an entry, so that the pause does not count. */
     tutti_replay_result *result = own->owner->result;
     result->lag_ps =

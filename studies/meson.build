@@ -28,5 +28,5 @@ sources += files(
   'retrial.c',
   'suite.c',
   'task_files.c',
-    'trial.c',
+  'trial.c',
 )

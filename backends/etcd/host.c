@@ -66,7 +66,7 @@ static bool act(tutti_etcd_host *host, const tutti_action *action, uint64_t now_
         send_letter(host, action->letter->bytes, now_ns);
         return true;
     case TUTTI_ACTION_SET_TIMER:
-        host->timers_ns[action->timer] = due_ns_of(action, now_ns);
+        host->timers_ns.due[action->timer] = due_ns_of(action, now_ns);
         return true;
     case TUTTI_ACTION_NOTE:
         take_note(host, action->note, now_ns);
@@ -129,24 +129,15 @@ static void end_work(void *context, tutti_lease_message *reply, uint64_t asked_n
     tutti_bell_ring(host->news_bell);
 }
 
-static uint32_t earliest_timer(const tutti_etcd_host *host)
-{
-    uint32_t earliest = 0;
-    for (uint32_t timer = 1; timer < TUTTI_CLAIMER_TIMERS; timer++)
-        if (host->timers_ns[timer] < host->timers_ns[earliest])
-            earliest = timer;
-    return earliest;
-}
-
 static void *keep_time(void *data)
 {
     tutti_etcd_host *host = data;
     g_mutex_lock(&host->lock);
     while (!host->state.is_finished) {
-        const uint32_t timer = earliest_timer(host);
-        const uint64_t due_ns = host->timers_ns[timer], now_ns = tutti_lease_now_ns();
+        const uint32_t timer = tutti_timers_first(&host->timers_ns);
+        const uint64_t due_ns = host->timers_ns.due[timer], now_ns = tutti_lease_now_ns();
         if (due_ns <= now_ns) {
-            host->timers_ns[timer] = UINT64_MAX;
+            host->timers_ns.due[timer] = UINT64_MAX;
             step(host, (tutti_event){TUTTI_EVENT_TIMER, .timer = timer}, now_ns);
             continue;
         }
@@ -192,8 +183,7 @@ tutti_etcd_host *tutti_etcd_host_new(tutti_etcd *etcd, const tutti_claimer_setup
     };
     g_mutex_init(&host->lock);
     g_mutex_init(&host->tenure.lock);
-    for (uint32_t timer = 0; timer < TUTTI_CLAIMER_TIMERS; timer++)
-        host->timers_ns[timer] = UINT64_MAX;
+    tutti_timers_cancel(&host->timers_ns);
     if (tutti_bell_open(&host->timer_bell, error) && tutti_bell_open(&host->news_bell, error) &&
         tutti_bell_open(&host->loss_bell, error) && start_couriers(host, setup, holder, error))
         host->timer_thread = tutti_quiet_thread_new(keep_time, host, error);

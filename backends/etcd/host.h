@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/etcd/courier.h"
+#include "ref/programs/timers.h"
 #include "ref/uid/lease/claimer.h"
 
 typedef struct {
@@ -31,7 +32,7 @@ typedef struct {
 
     GMutex lock; /* of the claimer, and of the rest */
     tutti_claim_state state;
-    uint64_t timers_ns[TUTTI_CLAIMER_TIMERS];
+    tutti_timers timers_ns;
     bool withholds_renewals;
 } tutti_etcd_host;
 

@@ -6,6 +6,7 @@
 #include "model/diary.h"
 #include "model/fate.h"
 #include "ref/programs/actor.h"
+#include "ref/programs/timers.h"
 
 #include <inttypes.h>
 
@@ -20,7 +21,7 @@ typedef struct {
 
     uint64_t now_ps;          /* of this turn */
     uint64_t clock_origin_ps; /* the rank's clock at its last start */
-    uint64_t timers_ps[TUTTI_TIMERS_MAX];
+    tutti_timers timers_ps;
     tutti_rank_fate fate;
 } host;
 
@@ -30,11 +31,6 @@ static void write_down(host *self, tutti_entry entry)
     if (entry.kind != TUTTI_HAPPENING_NOTED)
         entry.sent = self->actor.sent;
     g_array_append_val(self->diary, entry);
-}
-
-static uint64_t after(uint64_t time_ps, uint64_t delay_ps)
-{
-    return time_ps + MIN(delay_ps, TUTTI_NEVER - time_ps);
 }
 
 /* Every letter travels, and meets its fate here. */
@@ -47,10 +43,10 @@ static void admit(host *self, tutti_tcp_mail *mail)
         tutti_fate_of_message(self->faults, mail->peer, rank, envelope->serial, envelope->time);
     const bool is_lost =
         fate.is_dropped || tutti_fate_parts(self->faults, mail->peer, rank, envelope->time);
-    const uint64_t due_ps = after(self->now_ps, is_lost ? 0 : fate.delay_ps);
+    const uint64_t due_ps = tutti_due_after(self->now_ps, is_lost ? 0 : fate.delay_ps);
     if (fate.is_duplicated && !is_lost)
         tutti_tray_add(&self->tray,
-                       (tutti_delivery){after(due_ps, fate.copy_delay_ps),
+                       (tutti_delivery){tutti_due_after(due_ps, fate.copy_delay_ps),
                                         .flipped_bit = TUTTI_UNDAMAGED,
                                         .mail = g_memdup2(mail, sizeof *mail + mail->length)});
     tutti_tray_add(&self->tray,
@@ -70,7 +66,7 @@ static void act(tutti_actor *actor, const tutti_action *action)
 {
     host *self = (host *)actor;
     if (action->kind == TUTTI_ACTION_SET_TIMER) {
-        self->timers_ps[action->timer] = by_own_clock(self, action->delay_ps);
+        self->timers_ps.due[action->timer] = by_own_clock(self, action->delay_ps);
     } else if (action->kind == TUTTI_ACTION_NOTE) {
         write_down(self, (tutti_entry){TUTTI_HAPPENING_NOTED, .note = *action->note,
                                        .until_ps = by_own_clock(self, action->note->lasts_ps)});
@@ -80,12 +76,6 @@ static void act(tutti_actor *actor, const tutti_action *action)
         if (own != NULL)
             admit(self, own);
     }
-}
-
-static void cancel_timers(host *self)
-{
-    for (uint32_t timer = 0; timer < TUTTI_TIMERS_MAX; timer++)
-        self->timers_ps[timer] = TUTTI_NEVER;
 }
 
 /* Why a program fails comes out again in the replay. */
@@ -102,7 +92,7 @@ static void feed(host *self, tutti_entry entry, tutti_event event)
     if (!tutti_actor_feed(&self->actor, event, &failure))
         tutti_session_close(&self->session);
     if (!tutti_actor_takes_events(&self->actor)) {
-        cancel_timers(self);
+        tutti_timers_cancel(&self->timers_ps);
         self->fate.change_ps = TUTTI_NEVER; /* no fault reaches a program that has ended */
     }
     g_array_index(self->diary, tutti_entry, place).sent = self->actor.sent;
@@ -137,7 +127,7 @@ static void meet_fate(host *self)
     const bool was_paused = before.state == TUTTI_RANK_PAUSED && !has_crashed;
     if (has_crashed) {
         tutti_actor_crash(&self->actor);
-        cancel_timers(self);
+        tutti_timers_cancel(&self->timers_ps);
         write_down(self, (tutti_entry){TUTTI_HAPPENING_CRASHED});
     }
     if (self->fate.state == TUTTI_RANK_PAUSED && !was_paused)
@@ -150,30 +140,22 @@ static void meet_fate(host *self)
         feed(self, (tutti_entry){TUTTI_HAPPENING_STARTED}, (tutti_event){TUTTI_EVENT_START});
 }
 
-static uint32_t first_timer(const host *self)
-{
-    uint32_t first = 0;
-    for (uint32_t timer = 1; timer < TUTTI_TIMERS_MAX; timer++)
-        if (self->timers_ps[timer] < self->timers_ps[first])
-            first = timer;
-    return first;
-}
-
 static uint64_t next_event_ps(const host *self)
 {
     return self->fate.state == TUTTI_RANK_PAUSED
                ? TUTTI_NEVER
-               : MIN(self->timers_ps[first_timer(self)], tutti_tray_due_ps(&self->tray));
+               : MIN(self->timers_ps.due[tutti_timers_first(&self->timers_ps)],
+                     tutti_tray_due_ps(&self->tray));
 }
 
 static void give_next_event(host *self)
 {
-    const uint32_t timer = first_timer(self);
-    if (tutti_tray_due_ps(&self->tray) <= self->timers_ps[timer]) {
+    const uint32_t timer = tutti_timers_first(&self->timers_ps);
+    if (tutti_tray_due_ps(&self->tray) <= self->timers_ps.due[timer]) {
         deliver(self);
         return;
     }
-    self->timers_ps[timer] = TUTTI_NEVER;
+    self->timers_ps.due[timer] = TUTTI_NEVER;
     feed(self, (tutti_entry){TUTTI_HAPPENING_TIMER, timer},
          (tutti_event){TUTTI_EVENT_TIMER, .timer = timer});
 }
@@ -234,7 +216,7 @@ GBytes *tutti_tcp_host_protocol(tutti_tcp_rank *mesh, const tutti_protocol *prot
         g_array_new(FALSE, FALSE, sizeof(tutti_entry)),
         {faults, tutti_tcp_rank_number(mesh)},
     };
-    cancel_timers(&self);
+    tutti_timers_cancel(&self.timers_ps);
     const bool has_ended = run_session(&self, error);
     tutti_actor_clear(&self.actor);
     tutti_tray_clear(&self.tray);
