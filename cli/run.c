@@ -34,7 +34,8 @@ static const tutti_option options[] = {
      "Save a real run's order of events and its outcome, for verify to replay",
      .placeholder = "FILE"},
     {"replay", TUTTI_OPTION_TEXT, offsetof(settings, replay_path),
-     "Replay this recording; the same as naming it in place of a SCENARIO", .placeholder = "FILE"},
+     "Replay this recording, which may also be named in place of a SCENARIO",
+     .placeholder = "FILE"},
     {"account", TUTTI_OPTION_SWITCH, offsetof(settings, accounts),
      "Tell each task's simulated events, up to the first broken promise"},
     {"quiet", TUTTI_OPTION_SWITCH, offsetof(settings, quiet), "Show only what fails",
@@ -107,6 +108,16 @@ static bool check_record(const settings *given, GError **error)
            tutti_refuse(error, "--record and --junit need a file each");
 }
 
+/* Anything else would be run for real. */
+static GStrv replayed_paths(const char *path, GError **error)
+{
+    if (tutti_is_recording_file(path))
+        return g_strdupv((char *[]){(char *)path, NULL});
+    g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_INPUT,
+                "--replay: %s is no file that --record wrote", path);
+    return NULL;
+}
+
 /* Takes over the operands. */
 static GStrv paths_of(const tutti_command *command, const settings *given, GStrv operands,
                       GError **error)
@@ -115,7 +126,7 @@ static GStrv paths_of(const tutti_command *command, const settings *given, GStrv
     if (paths == NULL || (paths[0] != NULL && given->replay_path == NULL))
         return g_steal_pointer(&paths);
     if (paths[0] == NULL && given->replay_path != NULL)
-        return g_strdupv((char *[]){(char *)given->replay_path, NULL});
+        return replayed_paths(given->replay_path, error);
     if (paths[0] != NULL)
         g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_INPUT,
                     "a recording holds its own scenario; 'tutti verify %s' replays it",

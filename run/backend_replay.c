@@ -49,12 +49,21 @@ static void hearing_clear(hearing *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hearing, hearing_clear)
 
-/* A busy machine gets the timeout on top, unless the faults leave no hope anyway. */
+static bool leave_no_hope(const tutti_faults *faults, const tutti_tolerance *tolerance)
+{
+    for (uint32_t index = 0; index < faults->count; index++)
+        if (faults->list[index].chance == 1 &&
+            tutti_faults_bar_progress(&(tutti_faults){&faults->list[index], 1}, tolerance))
+            return true;
+    return false;
+}
+
+/* A busy machine gets the timeout on top, unless that would only delay a breakdown. */
 uint64_t tutti_real_deadline_ps(const tutti_plan *plan)
 {
     const tutti_tolerance tolerance = plan->protocol->tolerance(&plan->protocol_setup);
     const uint64_t grace_ps =
-        tutti_faults_bar_progress(&plan->faults, &tolerance) ? 0 : plan->scenario->timeout_ps;
+        leave_no_hope(&plan->faults, &tolerance) ? 0 : plan->scenario->timeout_ps;
     return MIN(tutti_protocol_deadline_ps(&tolerance, &plan->faults) + grace_ps, TUTTI_TIME_PS_MAX);
 }
 

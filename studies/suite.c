@@ -135,7 +135,7 @@ static bool check_playable(const tutti_suite_settings *settings, const char *pat
 {
     if (!settings->trial.verifies || settings->against_folder != NULL)
         return tutti_refuse(error, "%s: is a recording; 'tutti verify %s' replays it", path, path);
-    return (settings->trial.recorder == NULL && settings->overrides->scenario.inject == NULL &&
+    return (settings->trial.recorder == NULL && settings->overrides->scenario_given == 0 &&
             !tutti_overrides_change_results(settings->overrides)) ||
            tutti_refuse(error,
                         "%s: a recording is replayed as it is, so it takes neither --record nor an "

@@ -113,6 +113,8 @@ static const struct {
     {"run r", "r: is a recording; 'tutti verify r' replays it"},
     {"verify --record r", "'tutti verify r' replays one"},
     {"verify s.xml --replay r", "a recording holds its own scenario"},
+    {"verify --replay s.xml", "--replay: s.xml is no file that --record wrote"},
+    {"verify r --errors allowed", "a recording is replayed as it is"},
     {"verify r --ranks 5", "a recording is replayed as it is"},
     {"run s.xml --record new", "--record saves a real run"},
     {"run --backend tcp --record s.xml all_reduce", "s.xml: is not a recording"},

@@ -40,7 +40,7 @@ END_TEST
 START_TEST(a_wait_for_a_timer_is_no_stall)
 {
     g_auto(command_result) result = run_scenario(
-        "run", "ranks='2' timeout='500ms'", "<claim pattern='e.[0:2]' rounds='1' hold='800ms'/>");
+        "run", "ranks='2' timeout='500ms'", "<claim pattern='e.[0:2]' rounds='1' hold='650ms'/>");
     assert_status(result, 0);
 }
 END_TEST
@@ -48,15 +48,17 @@ END_TEST
 START_TEST(a_run_that_goes_wrong_ends_and_says_why)
 {
     static const struct {
-        const char *flaw, *options, *complaint;
+        const char *flaw, *options, *complaint, *fault;
     } cases[] = {
         {"fails", "", "a rank failed: rank 1: it drops the baton"},
         {"dies", "", "rank 1 exited with status 7"},
-        {"stalls", "timeout='500ms'", " not done at 510 ms"},
+        /* A loss that only may happen leaves the busy machine its allowance. */
+        {"stalls", "timeout='500ms'", " not done at 510 ms", "<fault kind='drop' chance='1%'/>"},
         {"hangs", "timeout='500ms'", "rank 1 hangs"},
     };
     g_autofree char *body =
-        g_strdup_printf("<protocol machine='relay-that-%s' count='9' ttl='10ms'/>", cases[_i].flaw);
+        g_strdup_printf("<protocol machine='relay-that-%s' count='9' ttl='10ms'/>%s",
+                        cases[_i].flaw, cases[_i].fault != NULL ? cases[_i].fault : "");
     g_auto(command_result) result = run_scenario("run --ranks 3", cases[_i].options, body);
     assert_status(result, 1);
     assert_contains(result.err, cases[_i].complaint);
@@ -133,6 +135,28 @@ START_TEST(the_lease_keeps_its_promises_in_a_storm)
 }
 END_TEST
 
+/* Rank 1 takes the only uid while rank 0 is cut off, and its clock then all but stands. On a
+ * machine that is too busy for that order of events, the times are doubled. */
+START_TEST(two_holders_are_caught_in_a_real_run)
+{
+    for (int ms = 40; ms < 10000; ms *= 2) {
+        g_autofree char *body =
+            g_strdup_printf("<claim pattern='e.[0:1]' ttl='%dms' rounds='1' hold='%dms'/>"
+                            "<fault kind='drop' from='0' to='0' for='%dms'/>"
+                            "<fault kind='skew' rank='1' drift='-99%%' for='%dms'/>",
+                            ms, ms, ms, 4 * ms);
+        g_auto(command_result) result = run_scenario("run --record r", "ranks='2'", body);
+        if (result.status == 0)
+            continue;
+        g_auto(command_result) replayed = run_planted("verify r");
+        assert_contains(result.err, "two holders: rank 0 holds e.0");
+        assert_contains(replayed.err, strstr(result.err, "two holders"));
+        return;
+    }
+    ck_abort_msg("no run has had two holders");
+}
+END_TEST
+
 START_TEST(what_timing_decides_is_expected_only_of_the_simulator)
 {
     const char *body = "<protocol machine='relay'><expect digest='0123456789abcdef'/></protocol>"
@@ -194,6 +218,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_host_acts_out_each_fault, 0, 8);
     tcase_add_test(tests, a_lasting_fault_is_a_breakdown);
     tcase_add_test(tests, the_lease_keeps_its_promises_in_a_storm);
+    tcase_add_test(tests, two_holders_are_caught_in_a_real_run);
     tcase_add_test(tests, what_timing_decides_is_expected_only_of_the_simulator);
     tcase_add_test(tests, a_program_that_is_not_deterministic_diverges);
     tcase_add_test(tests, each_order_of_arrival_replays_to_its_own_sum);
