@@ -73,6 +73,7 @@ START_TEST(a_death_that_no_fault_explains_is_never_allowed)
     g_auto(command_result) result = run_tutti("run s.xml --backend tcp --inject kill:rank=1");
     ck_assert_int_eq(result.status, 1);
     assert_contains(result.err, "s.xml:1: rank 1 was killed by signal 9");
+    ck_assert_ptr_null(strstr(result.out, "survivor"));
 }
 END_TEST
 
@@ -84,6 +85,7 @@ START_TEST(a_stall_that_no_fault_explains_is_never_allowed)
     g_auto(command_result) result = run_tutti("run s.xml --backend tcp --inject stop:rank=1");
     ck_assert_int_eq(result.status, 1);
     assert_contains(result.err, "s.xml:1: timed out after 300ms: rank 1 does not respond");
+    ck_assert_ptr_null(strstr(result.out, "survivor"));
 }
 END_TEST
 
