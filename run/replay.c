@@ -237,6 +237,7 @@ bool tutti_replay(const tutti_protocol *protocol, const tutti_protocol_setup *se
     for (uint32_t rank = 0; rank < setup->ranks; rank++) {
         players[rank] = (player){{protocol, setup, rank, act}, &self};
         players[rank].entries = tutti_diary_of(diaries, rank, &players[rank].count);
+        tutti_timers_cancel(&players[rank].timers_ps);
         count_mentions(&self, &players[rank]);
     }
     const bool is_faithful = tutti_chronicle_walk(diaries, play, &self, error);

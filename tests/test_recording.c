@@ -43,6 +43,7 @@ static const struct {
     {"\"from\":2,\"serial\":1,", "\"from\":2,\"serial\":0,",
      "it gets letter 0 of rank 2, which was sent to rank 1"},
     {"\"timer\":0", "\"timer\":1", "timer 1 is not due"},
+    {"\"start\"", "\"timer\",\"timer\":0", "rank 0, event 0: timer 0 is not due"},
     {"\"flipped_bit\"", "\"x\"", "its program "},
     {"\"event\":\"crash\"", "\"event\":\"pause\"", "it starts while it runs"},
     {"\"sent\":1,", "\"sent\":2,", "rank 0, event 0: its program has sent 1 letters, not 2"},
