@@ -43,6 +43,10 @@ static bool take_line(char *line, G_GNUC_UNUSED uint64_t number, void *context, 
 {
     tutti_taken_uids *taken = context;
     uint64_t place[TUTTI_UID_WORDS_MAX];
+    /* As `uid list` and `uid claim` print them, more columns may follow. */
+    char *coordinates = strchr(line, '.');
+    if (coordinates != NULL)
+        coordinates[strcspn(coordinates, "\t")] = '\0';
     /* A name may start with spaces, but more likely they are an indent. */
     if (tutti_uid_pattern_find(taken->pattern, g_strchomp(line), place) ||
         tutti_uid_pattern_find(taken->pattern, line + strspn(line, " \t"), place)) {

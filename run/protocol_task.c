@@ -69,8 +69,9 @@ static bool resolve(tutti_plan *plan, GError **error)
     plan->has_data = true;
     plan->reduction.type = TUTTI_UINT8;
     plan->protocol = tutti_protocol_find(task->protocol, error);
-    if (plan->protocol != NULL)
-        plan->pattern = tutti_uid_pattern_parse(task->pattern, error);
+    if (plan->protocol == NULL)
+        return false;
+    plan->pattern = tutti_uid_pattern_parse(task->pattern, error);
     if (plan->pattern == NULL)
         return false;
     /* The methods ignore each other's settings, but this one would change the question. */

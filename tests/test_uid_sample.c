@@ -263,8 +263,18 @@ START_TEST(finds_a_uid_whenever_one_is_free)
 }
 END_TEST
 
+START_TEST(taken_uids_may_have_the_columns_of_a_listing)
+{
+    write_file("taken", "e.0\t17\thost.a:1\nf.1\t18\ne.2\t19\n");
+    g_auto(command_result) result = run_tutti("uid sample 'e.[0:3]' -n 2 --taken taken");
+    assert_status(result, 1);
+    ck_assert_str_eq(result.out, "e.1\n");
+}
+END_TEST
+
 void tutti_add_tests(TCase *tests)
 {
+    tcase_add_test(tests, taken_uids_may_have_the_columns_of_a_listing);
     tcase_add_test(tests, twists_as_others_do);
     tcase_add_test(tests, twists_as_the_vectors_say);
     tcase_add_test(tests, mutated_texts_follow_the_grammar);
