@@ -12,11 +12,12 @@ static void write_scenario(const char *options, const char *task, const char *fa
     write_file("s.xml", text);
 }
 
-/* Of a verified scenario's first task. */
-static json_t *real_result(const json_t *report)
+/* Of a verified scenario's task. */
+static json_t *real_result(const json_t *report, size_t task)
 {
     return json_array_get(
-        json_object_get(json_array_get(json_object_get(report, "scenarios"), 0), "results"), 1);
+        json_object_get(json_array_get(json_object_get(report, "scenarios"), 0), "results"),
+        2 * task + 1);
 }
 
 START_TEST(a_fault_that_passes_costs_time_and_no_bit)
@@ -31,11 +32,20 @@ START_TEST(a_fault_that_passes_costs_time_and_no_bit)
         {"<fault kind='delay' delay='10ms' jitter='5ms'/>", 30000},
         {"<fault kind='slow' rank='1' speed='20%' delay='10ms'/>", 10000},
     };
-    write_scenario("", RING " channels='2' chunk='16KiB'", cases[_i].fault);
+    g_autoptr(GString) text = g_string_new("<scenario ranks='3'>");
+    for (size_t index = 0; index < G_N_ELEMENTS(cases); index++)
+        g_string_append_printf(text,
+                               "<collective " RING " channels='2' chunk='16KiB'>%s</collective>",
+                               cases[index].fault);
+    write_file("s.xml", g_string_append(text, "</scenario>")->str);
     g_autoptr(json_t) report = run_tutti_json("verify s.xml --backend tcp");
-    const json_t *result = real_result(report);
-    ck_assert_ptr_null(json_object_get(result, "breakdown"));
-    ck_assert_double_ge(json_number_value(json_object_get(result, "time_us")), cases[_i].least_us);
+    for (size_t index = 0; index < G_N_ELEMENTS(cases); index++) {
+        const json_t *result = real_result(report, index);
+        ck_assert_ptr_null(json_object_get(result, "breakdown"));
+        ck_assert_msg(json_number_value(json_object_get(result, "time_us")) >=
+                          cases[index].least_us,
+                      "%s", cases[index].fault);
+    }
 }
 END_TEST
 
@@ -94,7 +104,7 @@ START_TEST(verify_does_not_depend_on_when_a_crash_strikes)
 {
     write_scenario("", "op='barrier' iters='1000'", "<fault kind='crash' rank='1' at='100us'/>");
     g_autoptr(json_t) report = run_tutti_json("verify s.xml --backend tcp");
-    assert_contains(json_string_value(json_object_get(real_result(report), "breakdown")),
+    assert_contains(json_string_value(json_object_get(real_result(report, 0), "breakdown")),
                     "rank 1 crashed");
 }
 END_TEST
@@ -122,14 +132,14 @@ START_TEST(faults_of_links_are_said_to_act_only_in_the_simulator)
 {
     write_scenario("", RING, "<fault link='host0' bandwidth='50%'/>");
     g_autoptr(json_t) report = run_tutti_json("verify s.xml --backend tcp");
-    assert_contains(json_string_value(json_object_get(real_result(report), "faults_left_out")),
+    assert_contains(json_string_value(json_object_get(real_result(report, 0), "faults_left_out")),
                     "only the simulator acts out that every link of host0");
 }
 END_TEST
 
 void tutti_add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, a_fault_that_passes_costs_time_and_no_bit, 0, 5);
+    tcase_add_test(tests, a_fault_that_passes_costs_time_and_no_bit);
     tcase_add_loop_test(tests, a_fault_that_lasts_ends_each_survivor_with_an_error, 0, 3);
     tcase_add_test(tests, a_breakdown_fails_unless_errors_are_allowed);
     tcase_add_test(tests, a_death_that_no_fault_explains_is_never_allowed);

@@ -91,18 +91,24 @@ START_TEST(the_host_acts_out_each_fault)
         {"kind='slow' rank='0' speed='10%' delay='15ms'", NULL, 45000},
         {"kind='skew' rank='1' drift='-100%'", "\"serial\":0,\"clock_ps\":0,"},
     };
-    g_autofree char *body =
-        g_strdup_printf("<protocol machine='relay' count='9'/><fault %s/>", cases[_i].fault);
-    g_auto(command_result) result = run_scenario("run --json --record r", "ranks='3'", body);
+    g_autoptr(GString) body = g_string_new(NULL);
+    for (size_t index = 0; index < G_N_ELEMENTS(cases); index++)
+        g_string_append_printf(body, "<protocol machine='relay' count='9'><fault %s/></protocol>",
+                               cases[index].fault);
+    g_auto(command_result) result = run_scenario("run --json --record r", "ranks='3'", body->str);
     assert_status(result, 0);
     g_autoptr(json_t) report = json_loads(result.out, 0, NULL);
-    double time_us = 0;
-    ck_assert(json_unpack(report, "{s[{s[{sF}]}]}", "scenarios", "results", "time_us", &time_us) ==
-              0);
-    ck_assert_double_ge(time_us, cases[_i].least_us);
+    json_t *results = NULL;
+    ck_assert(json_unpack(report, "{s[{so}]}", "scenarios", "results", &results) == 0);
     g_autofree char *recording = read_file("r");
-    if (cases[_i].recorded != NULL)
-        assert_contains(recording, cases[_i].recorded);
+    g_auto(GStrv) tasks = g_strsplit(recording, "{\"task\"", -1);
+    for (size_t index = 0; index < G_N_ELEMENTS(cases); index++) {
+        const json_t *time_us = json_object_get(json_array_get(results, index), "time_us");
+        ck_assert_msg(json_number_value(time_us) >= cases[index].least_us, "%s",
+                      cases[index].fault);
+        if (cases[index].recorded != NULL)
+            assert_contains(tasks[index + 1], cases[index].recorded);
+    }
 }
 END_TEST
 
@@ -215,7 +221,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_test(tests, a_wait_for_a_timer_is_no_stall);
     tcase_add_loop_test(tests, a_run_that_goes_wrong_ends_and_says_why, 0, 4);
     tcase_add_test(tests, late_timers_are_named_when_a_run_makes_no_progress);
-    tcase_add_loop_test(tests, the_host_acts_out_each_fault, 0, 8);
+    tcase_add_test(tests, the_host_acts_out_each_fault);
     tcase_add_test(tests, a_lasting_fault_is_a_breakdown);
     tcase_add_test(tests, the_lease_keeps_its_promises_in_a_storm);
     tcase_add_test(tests, two_holders_are_caught_in_a_real_run);
