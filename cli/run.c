@@ -34,7 +34,8 @@ static const tutti_option options[] = {
      "Save a real run's order of events and its outcome, for verify to replay",
      .placeholder = "FILE"},
     {"replay", TUTTI_OPTION_TEXT, offsetof(settings, replay_path),
-     "Replay this recording; the same as naming it in place of a SCENARIO", .placeholder = "FILE"},
+     "Replay this recording, which may also be named in place of a SCENARIO",
+     .placeholder = "FILE"},
     {"account", TUTTI_OPTION_SWITCH, offsetof(settings, accounts),
      "Tell each task's simulated events, up to the first broken promise"},
     {"quiet", TUTTI_OPTION_SWITCH, offsetof(settings, quiet), "Show only what fails",
@@ -48,7 +49,7 @@ static const char *const run_flags[] = {"filter", "account", "update",  "dump-in
                                         "record", "quiet",   "verbose", NULL};
 static const char *const verify_flags[] = {"filter", "against", "record", "replay",
                                            "quiet",  "verbose", NULL};
-static const char *const scenario_flags[] = {"ranks", "seed", "timeout", "inject", NULL};
+static const char *const scenario_flags[] = {"ranks", "seed", "timeout", "errors", "inject", NULL};
 static const char *const task_flags[] = {
     "bytes",  "count",     "dtype",    "redop",        "root",   "place",        "counts",
     "skew",   "algorithm", "channels", "chunk",        "groups", "reproducible", "input",
@@ -75,7 +76,7 @@ static bool check_update(const settings *given, GError **error)
     return true;
 }
 
-static bool is_one_folder(const char *left, const char *right)
+static bool is_one_place(const char *left, const char *right)
 {
     g_autofree char *left_path = g_canonicalize_filename(left, NULL);
     g_autofree char *right_path = g_canonicalize_filename(right, NULL);
@@ -85,21 +86,36 @@ static bool is_one_folder(const char *left, const char *right)
 static bool check_folders(const settings *given, GError **error)
 {
     if (given->against_folder != NULL &&
-        (given->backend_given != 0 || given->overrides.scenario.inject != NULL))
-        return tutti_refuse(error,
-                            "--against runs nothing, so it takes no --backend, --dump or --inject");
+        (given->backend_given != 0 || given->overrides.faults != NULL ||
+         given->overrides.scenario.inject != NULL))
+        return tutti_refuse(
+            error, "--against runs nothing, so it takes no --backend, --dump, --fault or --inject");
     if (given->inputs_folder != NULL && given->backend.dump_folder != NULL &&
-        is_one_folder(given->inputs_folder, given->backend.dump_folder))
+        is_one_place(given->inputs_folder, given->backend.dump_folder))
         return tutti_refuse(error, "--dump and --dump-inputs need a folder each");
     return true;
 }
 
 static bool check_record(const settings *given, GError **error)
 {
-    return given->record_path == NULL ||
-           (given->backend.backend != TUTTI_BACKEND_SIM && given->against_folder == NULL) ||
-           tutti_refuse(error, "--record saves a real run, as with --backend tcp; a simulated one "
-                               "is the same every time");
+    if (given->record_path == NULL)
+        return true;
+    if (given->backend.backend == TUTTI_BACKEND_SIM || given->against_folder != NULL)
+        return tutti_refuse(error, "--record saves a real run, as with --backend tcp; a simulated "
+                                   "one is the same every time");
+    return given->report.junit_path == NULL ||
+           !is_one_place(given->record_path, given->report.junit_path) ||
+           tutti_refuse(error, "--record and --junit need a file each");
+}
+
+/* Anything else would be run for real. */
+static GStrv replayed_paths(const char *path, GError **error)
+{
+    if (tutti_is_recording_file(path))
+        return g_strdupv((char *[]){(char *)path, NULL});
+    g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_INPUT,
+                "--replay: %s is no file that --record wrote", path);
+    return NULL;
 }
 
 /* Takes over the operands. */
@@ -110,7 +126,7 @@ static GStrv paths_of(const tutti_command *command, const settings *given, GStrv
     if (paths == NULL || (paths[0] != NULL && given->replay_path == NULL))
         return g_steal_pointer(&paths);
     if (paths[0] == NULL && given->replay_path != NULL)
-        return g_strdupv((char *[]){(char *)given->replay_path, NULL});
+        return replayed_paths(given->replay_path, error);
     if (paths[0] != NULL)
         g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_INPUT,
                     "a recording holds its own scenario; 'tutti verify %s' replays it",
@@ -194,6 +210,7 @@ static int run_suite(const tutti_command *command, char **arguments, GError **er
         {options, &given, verifies ? verify_flags : run_flags},
         {tutti_report_options, &given.report},
         {tutti_topology_override, overrides},
+        {tutti_fault_override, overrides},
         {tutti_scenario_options, &overrides->scenario, scenario_flags, &overrides->scenario_given},
         {tutti_collective_options, &overrides->task, task_flags, &overrides->task_given},
         {tutti_site_options, &given.launch},

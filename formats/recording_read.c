@@ -101,12 +101,12 @@ static bool read_start(reader *self, tutti_recording *recording, GError **error)
                     &release) != 0 ||
         strcmp(format, TUTTI_RECORDING_MARK) != 0 || version < 1)
         return tutti_refuse(error, "the recording is damaged: its first line is malformed");
-    recording->release = g_strdup(release);
+    recording->release = tutti_recorded_text(release);
     return version <= TUTTI_RECORDING_VERSION ||
            tutti_refuse(error,
                         "the recording has version %" JSON_INTEGER_FORMAT
                         ", from tutti %.40s; this tutti reads up to version %d",
-                        version, release, TUTTI_RECORDING_VERSION);
+                        version, recording->release, TUTTI_RECORDING_VERSION);
 }
 
 static bool check_seal(GBytes *text, GError **error)
@@ -164,6 +164,8 @@ static bool read_outcome(reader *self, tutti_recorded_case *recorded, GError **e
         return false;
     if (outcome->ranks == 0 || outcome->ranks > TUTTI_RANKS_MAX)
         return tutti_refuse(error, "a task has 1 to %u ranks", TUTTI_RANKS_MAX);
+    if (outcome->wrong > 0 && outcome->first_wrong == NULL)
+        return tutti_refuse(error, "'first_wrong' is missing");
     outcome->backend = recorded->backend;
     outcome->by_rank = g_new0(tutti_rank_outcome, outcome->ranks);
     outcome->diaries = tutti_diaries_new();
@@ -179,6 +181,7 @@ static void case_clear(void *data)
     g_free(recorded->title);
     g_free(recorded->scenario);
     g_free(recorded->error);
+    g_free(recorded->expected_failure);
     g_array_unref(recorded->outcomes);
 }
 

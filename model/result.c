@@ -8,10 +8,12 @@ void tutti_outcome_clear(tutti_outcome *outcome)
     g_free(outcome->first_wrong);
     g_free(outcome->summary);
     g_free(outcome->breakdown);
+    g_free(outcome->idle_faults);
     g_free(outcome->faults_left_out);
     g_clear_pointer(&outcome->diaries, g_ptr_array_unref);
     g_free(outcome->divergence);
     g_free(outcome->not_replayed);
+    g_free(outcome->files_digest);
     g_free(outcome->account);
 }
 
@@ -71,6 +73,15 @@ void tutti_verdict_add_error(tutti_verdict *verdict, const GError *error)
 {
     tutti_verdict_fail(verdict, error->domain == TUTTI_ERROR ? error->code : TUTTI_ERROR_FAILED,
                        NULL, "%s", error->message);
+}
+
+void tutti_verdict_excuse(tutti_verdict *verdict)
+{
+    if (verdict->failures->len == 0)
+        return;
+    verdict->expected_failure = g_strdup(verdict->failures->pdata[0]);
+    verdict->status = 0;
+    g_ptr_array_set_size(verdict->failures, 0);
 }
 
 GPtrArray *tutti_verdicts_new(void)

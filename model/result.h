@@ -39,6 +39,7 @@ typedef struct {
     char *summary;                           /* what a task that is no collective came to */
     tutti_figure figures[TUTTI_FIGURES_MAX]; /* of a protocol */
     char *breakdown;        /* how faults that justify it kept the task from its end; or null */
+    char *idle_faults;      /* a sentence on those that struck nothing in the simulator; or null */
     bool matches_simulator; /* compared with it bit for bit, and equal */
     const char *against;    /* the folder of another program's dumps, if these were judged */
 
@@ -49,6 +50,7 @@ typedef struct {
     bool is_replayed;       /* from those, to the same outcome */
     char *divergence;       /* where a replay came to another */
     char *not_replayed;     /* why a recorded task cannot be */
+    char *files_digest;     /* of those that a recorded task read */
     char *account;          /* of the events up to a breach or a divergence */
 } tutti_outcome;
 
@@ -91,6 +93,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_verdict, tutti_verdict_free)
 void tutti_verdict_fail(tutti_verdict *verdict, tutti_error_code code, const char *location,
                         const char *format, ...) G_GNUC_PRINTF(4, 5);
 void tutti_verdict_add_error(tutti_verdict *verdict, const GError *error);
+
+/* Its failures, if it has any, were expected, so it passes. */
+void tutti_verdict_excuse(tutti_verdict *verdict);
 
 static inline const tutti_outcome *tutti_verdict_outcome(const tutti_verdict *verdict,
                                                          uint32_t index)

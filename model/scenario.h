@@ -177,6 +177,20 @@ static inline bool tutti_task_is_sized_by_files(const tutti_task *task)
     return task->input_folder != NULL || task->counts_path != NULL;
 }
 
+/* Whether its ranks talk in letters, before a referee. */
+static inline bool tutti_kind_is_protocol(tutti_task_kind kind)
+{
+    return kind == TUTTI_TASK_CLAIM || kind == TUTTI_TASK_PROTOCOL || kind == TUTTI_TASK_PAGES;
+}
+
+static inline bool tutti_task_is_protocol(const tutti_task *task)
+{
+    return tutti_kind_is_protocol(task->kind);
+}
+
+/* Puts the task's line before an error, unless that has a line of its own, as a fault's does. */
+void tutti_task_blame(const tutti_scenario *scenario, const tutti_task *task, GError **error);
+
 /* Keeps only their tolerances, for an update. Returns whether there were any. */
 bool tutti_scenario_drop_goldens(tutti_scenario *scenario);
 

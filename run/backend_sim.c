@@ -1,8 +1,13 @@
+#include "model/fault_watch.h"
 #include "run/backend.h"
 #include "run/cast.h"
 #include "run/protocol_task.h"
 
 #include <string.h>
+
+enum {
+    MEMORY_PER_NOTE_BYTE = 4, /* arrays double as they grow, and the referee needs room too */
+};
 
 typedef struct {
     tutti_backend backend;
@@ -36,6 +41,7 @@ static bool play_protocol(simulator *self, const tutti_plan *plan, tutti_outcome
                           GError **error)
 {
     g_auto(tutti_logbook) logbook = tutti_logbook_start(plan->ranks, plan->observer);
+    logbook.bytes_left = plan->scenario->memory_bytes / MEMORY_PER_NOTE_BYTE;
     tutti_match match = {self->setup, .reports = true};
     match.sim.observer = &logbook.observer;
     g_auto(tutti_ruling) ruling = {0};
@@ -43,6 +49,10 @@ static bool play_protocol(simulator *self, const tutti_plan *plan, tutti_outcome
     if (!tutti_protocol_simulate(plan->protocol, &plan->protocol_setup, &match, &self->result,
                                  &ruling, error))
         return false;
+    if (logbook.is_full)
+        return tutti_refuse(error,
+                            "the ranks' notes outgrow the memory, or the limit of 2 GiB a rank; "
+                            "give a longer ttl, or shorter faults and holds");
     tutti_outcome_take_ruling(outcome, plan, &ruling);
     for (uint32_t rank = 0; rank < plan->ranks; rank++) {
         self->cast.outcomes[rank].time_ps = self->result.time_ps;
@@ -65,6 +75,19 @@ static bool note_breakdown(simulator *self, tutti_outcome *outcome, GError **err
            tutti_fail(error, TUTTI_ERROR_FAILED, "%s, which no fault explains", outcome->breakdown);
 }
 
+static bool simulate(simulator *self, const tutti_plan *plan, tutti_outcome *outcome,
+                     GError **error)
+{
+    g_auto(tutti_fault_watch) watch = tutti_fault_watch_start(&plan->faults);
+    self->setup.faults = watch.faults;
+    self->setup.observer = plan->observer;
+    const bool has_run = plan->protocol != NULL ? play_protocol(self, plan, outcome, error)
+                                                : tutti_cast_perform(&self->cast, plan, error);
+    self->setup.faults = plan->faults;
+    outcome->idle_faults = tutti_fault_watch_idle(&watch, self->setup.topology);
+    return has_run && note_breakdown(self, outcome, error);
+}
+
 static bool is_rehearsed(const tutti_plan *plan)
 {
     return plan->rehearsal.by_rank != NULL && !plan->has_data && !plan->shape.in_place &&
@@ -77,11 +100,7 @@ static bool perform(tutti_backend *backend, const tutti_plan *plan, tutti_outcom
     simulator *self = (simulator *)backend;
     tutti_rehearsal done = plan->rehearsal;
     if (!is_rehearsed(plan)) {
-        self->setup.faults = plan->faults;
-        self->setup.observer = plan->observer;
-        const bool has_run = plan->protocol != NULL ? play_protocol(self, plan, outcome, error)
-                                                    : tutti_cast_perform(&self->cast, plan, error);
-        if (!has_run || !note_breakdown(self, outcome, error))
+        if (!simulate(self, plan, outcome, error))
             return false;
         done = (tutti_rehearsal){self->result, self->cast.outcomes};
     }

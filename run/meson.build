@@ -1,4 +1,5 @@
 sources += files(
+  'acted_faults.c',
   'backend.c',
   'backend_cuda.c',
   'backend_replay.c',

@@ -2,9 +2,12 @@
 #include "run/protocol_task.h"
 
 #include "ref/pages/protocol.h"
+#include "ref/uid/dht/protocol.h"
 #include "run/task.h"
 
 #include <string.h>
+
+#define RANK_NOTE_BYTES_MAX (1U << 31)
 
 /* A note as an output holds it. */
 typedef struct {
@@ -13,11 +16,17 @@ typedef struct {
 
 static bool keep_note(tutti_observer *observer, const tutti_happening *happening)
 {
-    const tutti_logbook *self = (tutti_logbook *)observer;
+    tutti_logbook *self = (tutti_logbook *)observer;
     if (happening->kind == TUTTI_HAPPENING_NOTED) {
+        GByteArray *own = self->notes->pdata[happening->rank];
+        self->is_full |=
+            self->bytes_left < sizeof(entry) || own->len > RANK_NOTE_BYTES_MAX - sizeof(entry);
+        if (self->is_full)
+            return false;
+        self->bytes_left -= sizeof(entry);
         entry kept = {happening->note->kind, .lasts_ps = happening->note->lasts_ps};
         memcpy(kept.values, happening->note->values, sizeof kept.values);
-        g_byte_array_append(self->notes->pdata[happening->rank], (uint8_t *)&kept, sizeof kept);
+        g_byte_array_append(own, (uint8_t *)&kept, sizeof kept);
     }
     return self->guest == NULL || self->guest->see(self->guest, happening);
 }
@@ -27,7 +36,7 @@ tutti_logbook tutti_logbook_start(uint32_t ranks, tutti_observer *guest)
     GPtrArray *notes = g_ptr_array_new_full(ranks, (GDestroyNotify)g_byte_array_unref);
     for (uint32_t rank = 0; rank < ranks; rank++)
         g_ptr_array_add(notes, g_byte_array_new());
-    return (tutti_logbook){{keep_note}, guest, notes};
+    return (tutti_logbook){{keep_note}, guest, notes, UINT64_MAX};
 }
 
 void tutti_logbook_clear(tutti_logbook *logbook)
@@ -61,10 +70,14 @@ static bool resolve(tutti_plan *plan, GError **error)
     plan->has_data = true;
     plan->reduction.type = TUTTI_UINT8;
     plan->protocol = tutti_protocol_find(task->protocol, error);
-    if (plan->protocol != NULL)
-        plan->pattern = tutti_uid_pattern_parse(task->pattern, error);
+    if (plan->protocol == NULL)
+        return false;
+    plan->pattern = tutti_uid_pattern_parse(task->pattern, error);
     if (plan->pattern == NULL)
         return false;
+    /* The methods ignore each other's settings, but this one would change the question. */
+    if (task->claim.taken > 0 && plan->protocol != &tutti_check_then_declare_protocol)
+        return tutti_refuse(error, "'taken' is only for method=\"check-then-declare\"");
     plan->protocol_setup =
         (tutti_protocol_setup){plan->ranks,   plan->scenario->seed, task->per_rank,
                                plan->pattern, task->claim,          task->paging};

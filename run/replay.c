@@ -1,6 +1,7 @@
 #include "run/replay.h"
 
 #include "ref/programs/actor.h"
+#include "ref/programs/timers.h"
 #include "run/chronicle.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ typedef struct {
     size_t next_note;
     bool notes_differ, has_crashed;
     uint64_t clock_ps;
-    uint64_t timers_ps[TUTTI_TIMERS_MAX]; /* by that clock */
+    tutti_timers timers_ps; /* by that clock */
 } player;
 
 struct replay {
@@ -111,8 +112,7 @@ static void act(tutti_actor *actor, const tutti_action *action)
 {
     player *own = (player *)actor;
     if (action->kind == TUTTI_ACTION_SET_TIMER)
-        own->timers_ps[action->timer] =
-            own->clock_ps + MIN(action->delay_ps, TUTTI_NEVER - own->clock_ps);
+        own->timers_ps.due[action->timer] = tutti_due_after(own->clock_ps, action->delay_ps);
     else if (action->kind == TUTTI_ACTION_NOTE)
         match_note(own, action->note);
     else
@@ -180,17 +180,20 @@ static bool start(player *own, const tutti_entry *entry, GError **error)
         return tutti_fail(error, TUTTI_ERROR_FAILED, "it starts while it runs");
     own->has_crashed = false;
     own->clock_ps = 0;
-    for (uint32_t timer = 0; timer < TUTTI_TIMERS_MAX; timer++)
-        own->timers_ps[timer] = TUTTI_NEVER;
+    tutti_timers_cancel(&own->timers_ps);
     return feed(own, entry, (tutti_event){TUTTI_EVENT_START}, error);
 }
 
 static bool ring(player *own, const tutti_entry *entry, GError **error)
 {
-    const uint64_t due_ps = own->timers_ps[entry->subject];
+    const uint64_t due_ps = own->timers_ps.due[entry->subject];
     if (due_ps == TUTTI_NEVER || entry->clock_ps < due_ps)
         return tutti_fail(error, TUTTI_ERROR_FAILED, "timer %u is not due", entry->subject);
-    own->timers_ps[entry->subject] = TUTTI_NEVER;
+    own->timers_ps.due[entry->subject] = TUTTI_NEVER;
+    /* The end of a pause is an entry, so that the pause does not count. */
+    tutti_replay_result *result = own->owner->result;
+    result->lag_ps =
+        MAX(result->lag_ps, MIN(entry->clock_ps - due_ps, entry->at_ps - entry[-1].at_ps));
     return feed(own, entry, (tutti_event){TUTTI_EVENT_TIMER, .timer = entry->subject}, error);
 }
 
@@ -234,6 +237,7 @@ bool tutti_replay(const tutti_protocol *protocol, const tutti_protocol_setup *se
     for (uint32_t rank = 0; rank < setup->ranks; rank++) {
         players[rank] = (player){{protocol, setup, rank, act}, &self};
         players[rank].entries = tutti_diary_of(diaries, rank, &players[rank].count);
+        tutti_timers_cancel(&players[rank].timers_ps);
         count_mentions(&self, &players[rank]);
     }
     const bool is_faithful = tutti_chronicle_walk(diaries, play, &self, error);
@@ -263,7 +267,8 @@ static bool read_out(void *data, uint32_t rank, size_t index, uint64_t at_ps,
         const tutti_happening happening = happening_of(&entries[index], rank, at_ps);
         if (!tutti_entry_has_letter(&entries[index]))
             self->observer->see(self->observer, &happening);
-    } while (++index < count && entries[index].kind == TUTTI_HAPPENING_NOTED);
+        index++;
+    } while (index < count && entries[index].kind == TUTTI_HAPPENING_NOTED);
     return true;
 }
 

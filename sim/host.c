@@ -196,6 +196,9 @@ static void end_job(tutti_sim_job *job)
         else
             job->setup->ends[rank] = own->is_done ? TUTTI_END_FINISHED : TUTTI_END_ERROR;
     }
+    for (uint32_t index = 0; index < job->skews.count; index++)
+        if (job->skews.list[index].at_ps <= job->engine->now_ps)
+            tutti_fault_mark_struck(&job->skews.list[index]);
     tutti_matcher_clear(&job->matcher);
 }
 
@@ -215,7 +218,6 @@ bool tutti_sim_run(const tutti_sim_setup *setup, tutti_program *const *programs,
         .overhead_bytes = topology->tuning.overhead_bytes,
         .memory_bytes_per_ps = topology->tuning.memory_bytes_per_s / (double)TUTTI_PS_PER_S,
         .has_faults = setup->faults.count > 0,
-        .skews = setup->respawn == NULL ? (tutti_faults){0} : setup->faults,
         .is_plain = setup->faults.count == 0 && setup->observer == NULL,
         .ranks = tutti_arena_take(&engine->arena, ranks * sizeof(tutti_sim_rank)),
         .rank_count = ranks,

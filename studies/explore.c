@@ -53,8 +53,11 @@ static uint64_t turn_of(const search *self, uint64_t seed)
 
 static tutti_ground *ground_of(const search *self, uint64_t number, GError **error)
 {
-    return tutti_ground_draw(target_of(self, (uint32_t)(number % self->targets->len)),
-                             self->settings->latitude, 0, number, error);
+    const tutti_target *target = target_of(self, (uint32_t)(number % self->targets->len));
+    tutti_latitude latitude = self->settings->latitude;
+    if (number < self->targets->len && tutti_target_is_modest(target, latitude))
+        latitude.fixed |= 1U << TUTTI_VARIES_RANKS | 1U << TUTTI_VARIES_SIZE;
+    return tutti_ground_draw(target, latitude, 0, number, error);
 }
 
 static void count_seed(turn *self, const tutti_judgement *judgement)
@@ -74,26 +77,35 @@ static void count_seed(turn *self, const tutti_judgement *judgement)
     }
 }
 
+static bool is_to_audit(const turn *self, uint64_t seed)
+{
+    const tutti_explore_settings *settings = self->shared->settings;
+    return tutti_mix(seed) % AUDITED_ONE_IN == 0 ||
+           (seed - settings->first_seed < FIRST_AUDITED_SEEDS &&
+            tutti_target_is_modest(self->ground->target, settings->latitude));
+}
+
 static bool run_seed(turn *self, uint64_t seed, GError **error)
 {
     search *shared = self->shared;
-    const bool is_audited = seed - shared->settings->first_seed < FIRST_AUDITED_SEEDS ||
-                            tutti_mix(seed) % AUDITED_ONE_IN == 0;
+    const bool is_audited = is_to_audit(self, seed);
     tutti_ground_vary(self->ground, shared->settings->latitude, seed, self->variant);
     g_auto(tutti_judgement) judgement = {0};
     const tutti_take take = tutti_variant_take(self->variant, is_audited);
     if (!tutti_rig_run(self->ground->rig, &take, &judgement, error) ||
-        (is_audited && !tutti_ground_audit(self->ground, self->variant, &self->coverage, error)))
+        (is_audited && *shared->settings->stop == 0 &&
+         !tutti_ground_audit(self->ground, self->variant, &self->coverage, error)))
         return false;
     count_seed(self, &judgement);
     self->coverage.reruns += is_audited;
     if (judgement.broken == NULL)
         return true;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shared->lock);
+    g_mutex_lock(&shared->lock);
     tutti_exploration_add_failure(
         shared->result, (tutti_failure){self->subject, judgement.broken, 1, seed, self->target,
                                         self->ground->setting.ranks, self->variant->faults->len,
                                         .how = g_steal_pointer(&judgement.how)});
+    g_mutex_unlock(&shared->lock);
     return true;
 }
 

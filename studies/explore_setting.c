@@ -10,9 +10,14 @@ enum {
     GROUP_LAYOUTS = 64,
     TIGHT_GRID_MAX = 4096,
 
-    /* Work counts bytes of data, and a message or a uid as so many bytes. */
-    WORK_A_MESSAGE = 256,
+    SLICED_RANKS_MAX = 32, /* each slice multiplies the messages */
+
+    /* Work counts bytes of data. Most algorithms send a message or two for each pair of ranks. */
+    WORK_A_PAIR = 2048,
+    WORK_AN_ITEM = 256, /* a uid or a row */
+    BYTES_A_WORK_WITHOUT_DATA = 256,
     USUAL_WORK = 1 << 20,
+    MODEST_WORK = 64 * USUAL_WORK,
     DATA_BYTES_MAX = 64 << 20,
 };
 
@@ -87,23 +92,32 @@ static double data_bytes(tutti_setting *setting)
     const uint64_t *size = tutti_task_size(&setting->task);
     const double count = size == NULL ? 0 : (double)*size;
     if (task->kind == TUTTI_TASK_SHARDS)
-        return count * WORK_A_MESSAGE;
+        return count * WORK_AN_ITEM;
     if (task->kind != TUTTI_TASK_COLLECTIVE)
-        return count * WORK_A_MESSAGE * setting->ranks;
+        return count * WORK_AN_ITEM * setting->ranks;
     return count * tutti_type_bytes(task->reduction.type) * setting->ranks *
            (tutti_op_has_blocks(task->op) ? setting->ranks : 1);
 }
 
-/* Sizes without data cost next to nothing, but for the chunks that they are cut into. */
-static double settle_data(tutti_setting *setting)
+/* Data is carried wherever that is cheap. Returns the work, to which sizes without data add only
+ * the chunks that they are cut into. */
+static double settle_data(tutti_setting *setting, tutti_latitude latitude)
 {
     tutti_task *task = &setting->task;
     const double bytes = data_bytes(setting);
     const bool is_collective = task->kind == TUTTI_TASK_COLLECTIVE;
-    if (is_collective && task->data == TUTTI_DATA_AUTO && bytes > DATA_BYTES_MAX)
-        task->data = TUTTI_DATA_NONE;
-    return (double)setting->ranks * setting->ranks * WORK_A_MESSAGE +
-           (is_collective && task->data == TUTTI_DATA_NONE ? bytes / 1024 : bytes);
+    if (is_collective && task->data != TUTTI_DATA_CARRIED &&
+        tutti_varies(latitude, TUTTI_VARIES_DATA))
+        task->data = bytes > DATA_BYTES_MAX ? TUTTI_DATA_NONE : TUTTI_DATA_AUTO;
+    return (double)setting->ranks * setting->ranks * WORK_A_PAIR +
+           (is_collective && task->data == TUTTI_DATA_NONE ? bytes / BYTES_A_WORK_WITHOUT_DATA
+                                                           : bytes);
+}
+
+bool tutti_target_is_modest(const tutti_target *target, tutti_latitude latitude)
+{
+    tutti_setting setting = tutti_setting_as_written(target);
+    return settle_data(&setting, latitude) <= MODEST_WORK;
 }
 
 /* A setting that is many times the usual work is kept as many times less often, unless the user
@@ -113,15 +127,15 @@ static void draw_extent(const tutti_target *target, tutti_latitude latitude, boo
 {
     const tutti_setting most = *setting;
     const uint32_t ranks_min = tutti_faults_ranks(target->faults);
-    for (double usual = USUAL_WORK;; usual *= 1.25) {
+    for (uint64_t usual = USUAL_WORK;; usual += MIN(usual / 4, UINT64_MAX - usual)) {
         *setting = most;
         uint64_t *size = tutti_task_size(&setting->task);
         if (draws_ranks)
             setting->ranks = (uint32_t)draw_up_to(random, ranks_min, most.ranks);
         if (size != NULL && tutti_varies(latitude, TUTTI_VARIES_SIZE))
             *size = draw_up_to(random, most.task.kind == TUTTI_TASK_COLLECTIVE ? 0 : 1, *size);
-        const double work = settle_data(setting);
-        if (work <= usual || tutti_one_in(random, (uint64_t)MIN(work / usual, 1e18)))
+        const double work = settle_data(setting, latitude);
+        if (tutti_one_in(random, (uint64_t)CLAMP(work / (double)usual, 1, 1e18)))
             return;
     }
 }
@@ -180,7 +194,7 @@ static void draw_choices(tutti_latitude latitude, bool has_all_ranks, tutti_sett
         *groups = groups_of_layout(setting->ranks, tutti_random_below(random, GROUP_LAYOUTS));
     if (tutti_varies(latitude, TUTTI_VARIES_ALGORITHM) && tutti_is_auto(task->choices.algorithm))
         task->choices.algorithm = draw_algorithm(task->op, random);
-    if (tutti_varies(latitude, TUTTI_VARIES_CHANNELS))
+    if (tutti_varies(latitude, TUTTI_VARIES_CHANNELS) && setting->ranks <= SLICED_RANKS_MAX)
         draw_slices(task, random);
     if (tutti_varies(latitude, TUTTI_VARIES_ROOT) && task->root == 0 &&
         tutti_op_has_root(task->op) && task->input_folder == NULL)

@@ -20,8 +20,13 @@ foreach name : [
   'dht',
   'diagnosis',
   'engine',
+  'etcd',
+  'explore',
+  'explore_planted',
   'fate',
   'faults',
+  'fault_flag',
+  'claim_faults',
   'letters',
   'holders',
   'injections',
@@ -73,7 +78,15 @@ tutti_planted = executable(
   dependencies: core,
 )
 
+test(
+  'lease_planted',
+  executable('test_lease_planted', 'test_lease_planted.c', dependencies: support),
+  depends: [tutti, tutti_planted],
+  timeout: 600,
+)
+
 test('api', executable('test_api', 'test_api.c', dependencies: [api, check]))
+test('claim_api', executable('test_claim_api', 'test_claim_api.c', dependencies: [api, support]), timeout: 600)
 
 test_datasets = executable(
   'test_datasets',
@@ -102,6 +115,11 @@ foreach name : ['tcp', 'tcp_faults', 'tcp_fleet', 'tcp_launch', 'tcp_link', 'tcp
     link_with: tcp_support,
   )
   test(name, program, depends: [tutti, tcp_rank], timeout: 600)
+endforeach
+
+foreach name : ['recording', 'replay', 'tcp_ordeal', 'tcp_protocols']
+  program = executable('test_' + name, 'test_' + name + '.c', 'planted/relay.c', dependencies: support)
+  test(name, program, depends: [tutti, tutti_planted], timeout: 600)
 endforeach
 
 if have_cuda

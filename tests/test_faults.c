@@ -139,8 +139,52 @@ START_TEST(a_mistake_is_named_with_its_line_and_never_excused)
 }
 END_TEST
 
+START_TEST(a_mistake_has_one_line_in_every_command)
+{
+    write_file("s.xml",
+               "<scenario>\n<collective op='barrier'/>\n<fault kind='crash' rank='2'/></scenario>");
+    g_auto(command_result) ran = run_tutti("prove s.xml");
+    ck_assert_str_eq(ran.err, "tutti: s.xml:3: there is no rank 2; the ranks are 0 to 1\n");
+}
+END_TEST
+
+START_TEST(a_golden_pins_no_digest_that_follows_the_timing)
+{
+    write_file("s.xml", _i == 0 ? CRASHED_TAIL : "<scenario><claim/></scenario>");
+    g_auto(command_result) updated = run_tutti("run s.xml --update");
+    g_autofree char *text = read_file("s.xml");
+    assert_contains(text, " time=");
+    ck_assert_ptr_null(strstr(text, "digest"));
+    g_auto(command_result) ran = run_tutti("run s.xml");
+    assert_status(ran, 0);
+}
+END_TEST
+
+/* A copy reads and writes its 25,000 bytes at 25 GB/s. */
+START_TEST(a_slow_rank_copies_slowly)
+{
+    g_autoptr(json_t) report = run_tutti_json("bench all_reduce --ranks 1 --algorithm ring -b "
+                                              "25000 -e 25000 --fault kind=slow,rank=0,speed=25%%");
+    ck_assert_double_eq_tol(time_us_of(json_array_get(json_object_get(report, "rows"), 0)), 8,
+                            1e-3);
+}
+END_TEST
+
+START_TEST(the_timeout_of_a_pause_ends_with_it)
+{
+    g_auto(command_result) ran =
+        run_with("timeout='2s'",
+                 "<fault kind='pause' rank='1' for='1s'/><fault kind='delay' delay='3s'/>", "");
+    assert_status(ran, 0);
+}
+END_TEST
+
 void tutti_add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_slow_rank_copies_slowly);
+    tcase_add_test(tests, the_timeout_of_a_pause_ends_with_it);
+    tcase_add_test(tests, a_mistake_has_one_line_in_every_command);
+    tcase_add_loop_test(tests, a_golden_pins_no_digest_that_follows_the_timing, 0, 2);
     tcase_add_loop_test(tests, a_passing_fault_costs_time_and_no_bits, 0, G_N_ELEMENTS(survived));
     tcase_add_loop_test(tests, a_breakdown_fails_unless_errors_are_allowed, 0, G_N_ELEMENTS(fatal));
     tcase_add_test(tests, a_survivor_with_wrong_bits_fails_even_where_errors_are_allowed);

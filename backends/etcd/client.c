@@ -63,6 +63,11 @@ const char *tutti_etcd_namespace(const tutti_etcd *etcd)
     return etcd->key_prefix;
 }
 
+uint32_t tutti_etcd_member_count(const tutti_etcd *etcd)
+{
+    return etcd->access.urls->len;
+}
+
 uint64_t tutti_etcd_timeout_ns(const tutti_etcd *etcd)
 {
     return etcd->timeout_ns;
@@ -70,7 +75,7 @@ uint64_t tutti_etcd_timeout_ns(const tutti_etcd *etcd)
 
 char *tutti_etcd_trouble(tutti_etcd *etcd)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&etcd->lock);
+    TUTTI_LOCK_SCOPE(&etcd->lock);
     return g_strdup(etcd->trouble);
 }
 
@@ -172,7 +177,7 @@ static void check_cluster(tutti_etcd *etcd, tutti_etcd_answer *answer)
 static void learn(const attempt *self, tutti_etcd_answer *answer)
 {
     tutti_etcd *etcd = self->line->etcd;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&etcd->lock);
+    TUTTI_LOCK_SCOPE(&etcd->lock);
     if (answer->verdict == TUTTI_ETCD_DONE)
         check_cluster(etcd, answer);
     if (blames_member(answer->verdict) && etcd->member == self->member)
@@ -225,7 +230,7 @@ static void explain(const attempt *last, const tutti_etcd_answer *answer, GError
 json_t *tutti_etcd_call(tutti_etcd_line *line, const char *method, json_t *request, GError **error)
 {
     g_autoptr(json_t) owned = request;
-    const uint32_t members = line->etcd->access.urls->len;
+    const uint32_t members = tutti_etcd_member_count(line->etcd);
     const uint64_t end_ns =
         line->timeout_ns == UINT64_MAX ? UINT64_MAX : tutti_lease_now_ns() + line->timeout_ns;
     uint64_t patience_ns = line->patience_ns, pause_ns = PAUSE_NS_FIRST;

@@ -4,6 +4,10 @@
 #include "backends/etcd/gateway.h"
 #include "backends/etcd/settings.h"
 
+/* Holds a GMutex until the end of the block. */
+#define TUTTI_LOCK_SCOPE(mutex) \
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(mutex)
+
 /* Threads may share it. */
 typedef struct tutti_etcd tutti_etcd;
 
@@ -14,6 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_etcd, tutti_etcd_close)
 
 /* Ends with a slash. */
 const char *tutti_etcd_namespace(const tutti_etcd *etcd);
+uint32_t tutti_etcd_member_count(const tutti_etcd *etcd);
 uint64_t tutti_etcd_timeout_ns(const tutti_etcd *etcd);
 
 /* Why the latest try failed; null if it did not. */

@@ -8,9 +8,10 @@
 /* Between two looks at a full grid, however long the lease time is. */
 #define LOOK_NS_MAX TUTTI_NS_PER_S
 
+/* A renewal that hangs leaves time to try another member, or else one more connection. */
 enum {
-    /* A renewal that hangs leaves time to try another member. */
     RENEWAL_TRIES_PER_TTL = 4,
+    LONE_RENEWAL_TRIES_PER_TTL = 2,
 };
 
 static uint64_t claimer_ps(const tutti_etcd_host *host, uint64_t time_ns)
@@ -65,7 +66,7 @@ static bool act(tutti_etcd_host *host, const tutti_action *action, uint64_t now_
         send_letter(host, action->letter->bytes, now_ns);
         return true;
     case TUTTI_ACTION_SET_TIMER:
-        host->timers_ns[action->timer] = due_ns_of(action, now_ns);
+        host->timers_ns.due[action->timer] = due_ns_of(action, now_ns);
         return true;
     case TUTTI_ACTION_NOTE:
         take_note(host, action->note, now_ns);
@@ -108,7 +109,7 @@ static void deliver(void *context, tutti_lease_message *reply, uint64_t asked_ns
     /* The courier has tried again in the claimer's place. */
     reply->sent_ps = claimer_ps(host, asked_ns);
     const tutti_letter letter = tutti_letter_of(0, reply, tutti_lease_message_bytes(reply));
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
+    TUTTI_LOCK_SCOPE(&host->lock);
     host->state.awaits_revoke &= reply->kind != TUTTI_LEASE_REVOKE;
     tutti_bell_ring(host->news_bell);
     step(host, (tutti_event){TUTTI_EVENT_LETTER, .letter = &letter}, tutti_lease_now_ns());
@@ -122,19 +123,10 @@ static void end_work(void *context, tutti_lease_message *reply, uint64_t asked_n
         deliver(host, reply, asked_ns, NULL);
         return;
     }
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
+    TUTTI_LOCK_SCOPE(&host->lock);
     g_clear_error(&host->state.failure);
     host->state.failure = g_error_copy(failure);
     tutti_bell_ring(host->news_bell);
-}
-
-static uint32_t earliest_timer(const tutti_etcd_host *host)
-{
-    uint32_t earliest = 0;
-    for (uint32_t timer = 1; timer < TUTTI_CLAIMER_TIMERS; timer++)
-        if (host->timers_ns[timer] < host->timers_ns[earliest])
-            earliest = timer;
-    return earliest;
 }
 
 static void *keep_time(void *data)
@@ -142,10 +134,10 @@ static void *keep_time(void *data)
     tutti_etcd_host *host = data;
     g_mutex_lock(&host->lock);
     while (!host->state.is_finished) {
-        const uint32_t timer = earliest_timer(host);
-        const uint64_t due_ns = host->timers_ns[timer], now_ns = tutti_lease_now_ns();
+        const uint32_t timer = tutti_timers_first(&host->timers_ns);
+        const uint64_t due_ns = host->timers_ns.due[timer], now_ns = tutti_lease_now_ns();
         if (due_ns <= now_ns) {
-            host->timers_ns[timer] = UINT64_MAX;
+            host->timers_ns.due[timer] = UINT64_MAX;
             step(host, (tutti_event){TUTTI_EVENT_TIMER, .timer = timer}, now_ns);
             continue;
         }
@@ -161,7 +153,7 @@ static void *keep_time(void *data)
 static bool start_couriers(tutti_etcd_host *host, const tutti_claimer_setup *setup,
                            const char *holder, GError **error)
 {
-    tutti_etcd_store store = {.pattern = setup->pattern, .holder = holder};
+    tutti_etcd_store store = {.tenure = &host->tenure, .pattern = setup->pattern, .holder = holder};
     if (!tutti_etcd_line_open(&store.line, host->etcd, error))
         return false;
     host->working = tutti_courier_new(store, end_work, host, error);
@@ -169,8 +161,9 @@ static bool start_couriers(tutti_etcd_host *host, const tutti_claimer_setup *set
         return false;
     /* Renewals go on for as long as the lease does. */
     store.line.timeout_ns = UINT64_MAX;
-    store.line.patience_ns =
-        MIN(store.line.patience_ns, setup->ttl_ps / TUTTI_PS_PER_NS / RENEWAL_TRIES_PER_TTL);
+    const uint64_t tries = tutti_etcd_member_count(host->etcd) > 1 ? RENEWAL_TRIES_PER_TTL
+                                                                   : LONE_RENEWAL_TRIES_PER_TTL;
+    store.line.patience_ns = MIN(store.line.patience_ns, setup->ttl_ps / TUTTI_PS_PER_NS / tries);
     host->renewing = tutti_courier_new(store, deliver, host, error);
     return host->renewing != NULL;
 }
@@ -189,8 +182,8 @@ tutti_etcd_host *tutti_etcd_host_new(tutti_etcd *etcd, const tutti_claimer_setup
         .state.held = g_array_new(FALSE, FALSE, sizeof(tutti_won_uid)),
     };
     g_mutex_init(&host->lock);
-    for (uint32_t timer = 0; timer < TUTTI_CLAIMER_TIMERS; timer++)
-        host->timers_ns[timer] = UINT64_MAX;
+    g_mutex_init(&host->tenure.lock);
+    tutti_timers_cancel(&host->timers_ns);
     if (tutti_bell_open(&host->timer_bell, error) && tutti_bell_open(&host->news_bell, error) &&
         tutti_bell_open(&host->loss_bell, error) && start_couriers(host, setup, holder, error))
         host->timer_thread = tutti_quiet_thread_new(keep_time, host, error);
@@ -198,7 +191,7 @@ tutti_etcd_host *tutti_etcd_host_new(tutti_etcd *etcd, const tutti_claimer_setup
         tutti_etcd_host_free(host);
         return NULL;
     }
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&host->lock);
+    TUTTI_LOCK_SCOPE(&host->lock);
     step(host, (tutti_event){TUTTI_EVENT_START}, tutti_lease_now_ns());
     return host;
 }
@@ -219,6 +212,7 @@ void tutti_etcd_host_free(tutti_etcd_host *host)
     close(host->news_bell);
     close(host->loss_bell);
     g_mutex_clear(&host->lock);
+    g_mutex_clear(&host->tenure.lock);
     g_array_unref(host->state.held);
     g_clear_error(&host->state.failure);
     tutti_program_free(host->claimer);

@@ -18,6 +18,6 @@ void tutti_tcp_ordeal_send(tutti_tcp_ordeal *ordeal, tutti_tcp_transfer *send);
 /* Does what is due. Returns when more will be, in ns, or UINT64_MAX. */
 uint64_t tutti_tcp_ordeal_act(tutti_tcp_ordeal *ordeal);
 
-/* For the command: whether the faults can have ended a job in this way. */
+/* Whether the job has stalled, and behind a rank or a message that these faults hold up. */
 bool tutti_tcp_ordeal_explains(const tutti_faults *faults, const tutti_tcp_ending *ending,
-                               uint64_t timeout_ps);
+                               uint64_t now_ps, uint64_t timeout_ps);
