@@ -97,7 +97,8 @@ static const char *const refusals[][2] = {
 START_TEST(refuses_with_a_reason)
 {
     write_inputs();
-    g_auto(command_result) result = run_tutti("select in.jsonl out %s", refusals[_i][0]);
+    g_auto(command_result) result =
+        run_tutti("select in.jsonl out --format jsonl %s", refusals[_i][0]);
     ck_assert_int_eq(result.status, TUTTI_ERROR_INPUT);
     assert_contains(result.err, refusals[_i][1]);
     ck_assert(!g_file_test("out/manifest.json", G_FILE_TEST_EXISTS));

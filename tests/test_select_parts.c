@@ -209,10 +209,12 @@ START_TEST(each_domain_keeps_to_its_budget)
     g_autoptr(GBytes) output = tutti_shard_select_output(programs->pdata[0]);
     const uint64_t *words = g_bytes_get_data(output, NULL);
     const uint64_t *end = words + g_bytes_get_size(output) / sizeof *words;
-    for (uint64_t row = 0; row < ROWS; row++)
-        if (is_chosen_plainly(&all, row, _i % 2) &&
-            (words == end || tutti_terse_row(*words++) != row))
+    for (uint64_t row = 0; row < ROWS; row++) {
+        const bool is_chosen = words < end && tutti_terse_row(*words) == row;
+        if (is_chosen != is_chosen_plainly(&all, row, _i % 2))
             ck_abort_msg("the rows differ at row %d", (int)row);
+        words += is_chosen;
+    }
     ck_assert_ptr_eq(words, end);
 }
 END_TEST
