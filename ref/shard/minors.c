@@ -5,10 +5,10 @@
 #include "base/memory.h"
 #include "ref/shard/selector.h"
 
-#include <stdlib.h>
-
 enum {
-    PASSES = 8
+    PASSES = 8,
+    KEY_BITS = 64,
+    DOMAIN_BITS = 32,
 };
 
 typedef struct {
@@ -48,15 +48,56 @@ static bool hear_verdicts(tutti_stages *stages, GError **error)
                                        : tutti_shard_deal(self, error);
 }
 
-static int compare_pleas(const void *left_plea, const void *right_plea)
+/* Of the number that has the domain above the key. */
+static uint8_t digit_of(const listed_plea *listed, uint32_t shift)
 {
-    const listed_plea *left = left_plea;
-    const listed_plea *right = right_plea;
-    if (left->domain != right->domain)
-        return left->domain < right->domain ? -1 : 1;
-    if (left->key != right->key)
-        return left->key < right->key ? -1 : 1;
-    return (left->arrival > right->arrival) - (left->arrival < right->arrival);
+    return (uint8_t)(shift < KEY_BITS ? listed->key >> shift
+                                      : listed->domain >> (shift - KEY_BITS));
+}
+
+/* A stable radix sort, so tied pleas stay in row order. `varying` has the bits that differ between
+ * some of them. Frees the list, and returns another. */
+static listed_plea *sort_pleas(listed_plea *list, uint64_t count, listed_plea varying,
+                               GError **error)
+{
+    g_autofree listed_plea *from = list;
+    g_autofree listed_plea *to = tutti_buffer_new(count * sizeof *to, error);
+    if (to == NULL)
+        return NULL;
+    for (uint32_t shift = 0; shift < KEY_BITS + DOMAIN_BITS; shift += TUTTI_DIGIT_BITS) {
+        if (digit_of(&varying, shift) == 0)
+            continue;
+        uint64_t starts[TUTTI_DIGITS + 1] = {0};
+        for (uint64_t index = 0; index < count; index++)
+            starts[digit_of(&from[index], shift) + 1]++;
+        for (uint32_t digit = 1; digit < TUTTI_DIGITS; digit++)
+            starts[digit] += starts[digit - 1];
+        for (uint64_t index = 0; index < count; index++)
+            to[starts[digit_of(&from[index], shift)]++] = from[index];
+        listed_plea *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    return g_steal_pointer(&from);
+}
+
+static listed_plea *list_pleas(const tutti_selector *self, const plea *pleas, uint64_t count,
+                               GError **error)
+{
+    g_autofree listed_plea *list = tutti_buffer_new(count * sizeof *list, error);
+    if (list == NULL)
+        return NULL;
+    listed_plea varying = {0};
+    for (uint64_t index = 0; index < count; index++) {
+        if (pleas[index].domain >= self->rules.domain_count) {
+            g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_FAILED, "a row has an unknown domain");
+            return NULL;
+        }
+        list[index] = (listed_plea){pleas[index].key, pleas[index].domain, (uint32_t)index};
+        varying.key |= pleas[index].key ^ pleas[0].key;
+        varying.domain |= pleas[index].domain ^ pleas[0].domain;
+    }
+    return sort_pleas(g_steal_pointer(&list), count, varying, error);
 }
 
 /* One word goes back for each plea that came. */
@@ -80,16 +121,8 @@ static bool judge_pleas(tutti_stages *stages, GError **error)
     tutti_selector *self = (tutti_selector *)stages;
     const plea *pleas = tutti_call_output(stages->ended);
     const uint64_t count = stages->ended->layout.output.count / WORDS_PER_PLEA;
-    g_autofree listed_plea *list = tutti_buffer_new(count * sizeof *list, error);
-    if (list == NULL)
-        return false;
-    for (uint64_t index = 0; index < count; index++) {
-        if (pleas[index].domain >= self->rules.domain_count)
-            return tutti_fail(error, TUTTI_ERROR_FAILED, "a row arrived with an unknown domain");
-        list[index] = (listed_plea){pleas[index].key, pleas[index].domain, (uint32_t)index};
-    }
-    qsort(list, count, sizeof *list, compare_pleas);
-    if (!prepare_verdicts(self, error))
+    g_autofree listed_plea *list = list_pleas(self, pleas, count, error);
+    if (list == NULL || !prepare_verdicts(self, error))
         return false;
 
     uint64_t tokens_before = 0;
