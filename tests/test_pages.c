@@ -1,6 +1,7 @@
 /* Drawing pages, and the fetcher in the simulator. Loading them is in pages_load.c and pages_api.c.
  */
 #include "formats/pages/list.h"
+#include "formats/pages/outline.h"
 #include "formats/pages/reply.h"
 #include "ref/pages/seed.h"
 #include "tests/rows_support.h"
@@ -212,6 +213,30 @@ START_TEST(mutated_inputs_are_read_or_refused)
 }
 END_TEST
 
+START_TEST(an_outline_agrees_with_jansson)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    for (int round = 0; round < 3000; round++) {
+        g_autofree char *json = mutated("[\"\\u00007\", \"\", 1, \"short\", \"é \\\"and\\\" "
+                                        "\\ud83d\\ude00, longer than the rest\\n\", "
+                                        "{\"a key that is as long as a lifted string\" : 1}]",
+                                        random);
+        g_autoptr(GString) body = g_string_new(json);
+        g_auto(tutti_outline) outline = tutti_outline_parse(body);
+        g_autoptr(json_t) whole = json_loads(json, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+        ck_assert_msg((whole == NULL) == (outline.root == NULL), "%s", json);
+        for (size_t index = 0; index < json_array_size(whole); index++) {
+            const tutti_cell_text text =
+                tutti_outline_text(&outline, json_array_get(outline.root, index));
+            g_autoptr(json_t) ours = json_stringn(text.bytes, text.length);
+            const json_t *theirs = json_array_get(whole, index);
+            ck_assert_msg(json_is_string(theirs) ? json_equal(ours, theirs) : ours == NULL, "%s",
+                          json);
+        }
+    }
+}
+END_TEST
+
 START_TEST(the_explorer_finds_arrival_order_and_nothing_in_the_fetcher)
 {
     write_file("planted.xml", "<scenario><pages machine='fetch-in-arrival-order' per-rank='4' "
@@ -234,6 +259,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_test(tests, ranks_take_turns_and_a_launcher_counts_only_if_asked);
     tcase_add_test(tests, reads_lists_as_they_are_saved);
     tcase_add_test(tests, mutated_inputs_are_read_or_refused);
+    tcase_add_test(tests, an_outline_agrees_with_jansson);
     tcase_add_test(tests, the_explorer_finds_arrival_order_and_nothing_in_the_fetcher);
     add_load_tests(tests);
     add_api_tests(tests);

@@ -1,5 +1,5 @@
 /* A folder of entries that any number of processes may share. An entry is named by the SHA-256 of
- * its key, and ends with a checksum of that name and its content. */
+ * its key, and ends with a checksum of the key and the content. */
 #pragma once
 
 #include "base/error.h"

@@ -1,1 +1,1 @@
-sources += files('cache.c', 'list.c', 'reply.c')
+sources += files('cache.c', 'list.c', 'outline.c', 'reply.c')

@@ -1,6 +1,7 @@
 #include "formats/pages/reply.h"
 
 #include "base/json.h"
+#include "formats/pages/outline.h"
 #include "formats/pages/texts.h"
 
 #include <inttypes.h>
@@ -55,19 +56,21 @@ static const json_t *find_field(const json_t *row, const char *field, size_t *co
     return row;
 }
 
-static bool is_truncated(const json_t *entry, const char *column, size_t column_bytes)
+static bool is_truncated(tutti_outline *outline, const json_t *entry, const char *column,
+                         size_t column_bytes)
 {
     const json_t *cells = json_object_get(entry, "truncated_cells");
     for (size_t index = 0; index < json_array_size(cells); index++) {
-        const char *name = json_string_value(json_array_get(cells, index));
-        if (name != NULL && strlen(name) == column_bytes && memcmp(name, column, column_bytes) == 0)
+        const tutti_cell_text name = tutti_outline_text(outline, json_array_get(cells, index));
+        if (name.bytes != NULL && name.length == column_bytes &&
+            memcmp(name.bytes, column, column_bytes) == 0)
             return true;
     }
     return false;
 }
 
-static char *take_row(const json_t *entry, const char *field, uint64_t row, GString *texts,
-                      tutti_fetch_flaw *flaw)
+static char *take_row(tutti_outline *outline, const json_t *entry, const char *field, uint64_t row,
+                      GString *texts, tutti_fetch_flaw *flaw)
 {
     const json_t *number = json_object_get(entry, "row_idx");
     const json_t *cells = json_object_get(entry, "row");
@@ -75,7 +78,7 @@ static char *take_row(const json_t *entry, const char *field, uint64_t row, GStr
         return g_strdup_printf("the reply has something else in the place of row %" PRIu64, row);
     size_t column_bytes = 0;
     const json_t *text = find_field(cells, field, &column_bytes);
-    if (is_truncated(entry, field, column_bytes)) {
+    if (is_truncated(outline, entry, field, column_bytes)) {
         *flaw = TUTTI_FLAW_TOO_BIG;
         return g_strdup_printf("'%s' of row %" PRIu64 " is truncated", field, row);
     }
@@ -84,7 +87,8 @@ static char *take_row(const json_t *entry, const char *field, uint64_t row, GStr
         return g_strdup_printf("row %" PRIu64 " has no %s '%s'", row,
                                text == NULL ? "field" : "text in its field", field);
     }
-    tutti_texts_add(texts, json_string_value(text), json_string_length(text));
+    const tutti_cell_text cell = tutti_outline_text(outline, text);
+    tutti_texts_add(texts, cell.bytes, cell.length);
     return NULL;
 }
 
@@ -107,9 +111,8 @@ static char *explain_shortfall(const json_t *root, uint64_t offset, uint64_t nex
 char *tutti_rows_parse(const GString *json, const char *field, uint64_t offset, GString *texts,
                        tutti_fetch_reply *reply)
 {
-    /* Other columns may hold integers beyond Jansson's. */
-    g_autoptr(json_t) root =
-        json_loadb(json->str, json->len, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+    g_auto(tutti_outline) outline = tutti_outline_parse(json);
+    const json_t *root = outline.root;
     const json_t *rows = json_object_get(root, "rows");
     if (!json_is_array(rows))
         return g_strdup(root == NULL ? "the reply is not JSON" : "the reply has no rows");
@@ -118,7 +121,8 @@ char *tutti_rows_parse(const GString *json, const char *field, uint64_t offset, 
         const json_t *entry = json_array_get(rows, reply->rows);
         if (entry == NULL)
             return explain_shortfall(root, offset, first_row + reply->rows, &reply->flaw);
-        char *trouble = take_row(entry, field, first_row + reply->rows, texts, &reply->flaw);
+        char *trouble =
+            take_row(&outline, entry, field, first_row + reply->rows, texts, &reply->flaw);
         if (trouble != NULL)
             return trouble;
     }
