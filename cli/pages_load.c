@@ -12,8 +12,8 @@
 #define RANK_MARK "{rank}"
 
 typedef struct {
-    const char *field, *tokenizer_path, *output_path, *eos_token;
-    uint64_t sequence_length, batch_size, eos_id;
+    const char *field, *tokenizer_path, *output_path, *eos;
+    uint64_t sequence_length, batch_size;
     bool is_packed, keeps_whole_texts, prints_rows;
 } settings;
 
@@ -33,9 +33,9 @@ static const tutti_option options[] = {
     {"pack-samples", TUTTI_OPTION_SWITCH, SETTING(is_packed),
      "Join the texts with one EOS, in place of padding each to whole rows", .alias = "pack"},
     {"no-truncate", TUTTI_OPTION_SWITCH, SETTING(keeps_whole_texts), "Do not cut the texts"},
-    {"eos", TUTTI_OPTION_TEXT, SETTING(eos_token),
-     "The EOS token, spelt out; by default that of the model's files", .placeholder = "TOKEN"},
-    {"eos-id", TUTTI_OPTION_NUMBER, SETTING(eos_id), "The same by its id", NULL, 0, UINT32_MAX},
+    {"eos", TUTTI_OPTION_TEXT, SETTING(eos),
+     "The EOS token, or its id; by default that of the model's files", .alias = "eos-id",
+     .placeholder = "TOKEN"},
     {"output", TUTTI_OPTION_TEXT, SETTING(output_path),
      "The .npy file of the batches; " RANK_MARK " stands for the rank", .letter = 'o',
      .placeholder = "FILE"},
@@ -108,16 +108,18 @@ static bool take_ids(tutti_page_coder *coder, const uint32_t *ids, size_t count,
     return true;
 }
 
-static bool find_eos(const tutti_bpe *bpe, const settings *given, uint32_t *eos, GError **error)
+static bool find_eos(const tutti_bpe *bpe, const char *given, uint32_t *eos, GError **error)
 {
-    if (given->eos_token != NULL && given->eos_id != TUTTI_UNSET)
-        return tutti_refuse(error, "give either --eos or --eos-id");
-    if (given->eos_token != NULL)
-        return tutti_bpe_find_token(bpe, given->eos_token, eos, error);
-    *eos = (uint32_t)given->eos_id;
-    if (given->eos_id != TUTTI_UNSET || tutti_bpe_find_eos(bpe, eos, error))
+    guint64 id = 0;
+    if (given != NULL && g_ascii_string_to_unsigned(given, 10, 0, UINT32_MAX, &id, NULL)) {
+        *eos = (uint32_t)id;
         return true;
-    g_prefix_error(error, "give --eos or --eos-id: ");
+    }
+    if (given != NULL)
+        return tutti_bpe_find_token(bpe, given, eos, error);
+    if (tutti_bpe_find_eos(bpe, eos, error))
+        return true;
+    g_prefix_error(error, "give --eos: ");
     return false;
 }
 
@@ -182,7 +184,7 @@ static bool load_batches(tutti_page_job *job, const settings *given, GError **er
     if (!tutti_batch_shape_check(&coder.shape, error))
         return false;
     g_autoptr(tutti_bpe) bpe = tutti_bpe_load(given->tokenizer_path, error);
-    return bpe != NULL && find_eos(bpe, given, &coder.shape.eos, error) &&
+    return bpe != NULL && find_eos(bpe, given->eos, &coder.shape.eos, error) &&
            write_batches(job, bpe, coder, path->str, error);
 }
 

@@ -173,9 +173,9 @@ START_TEST(batches_are_written_whole_or_not_at_all)
     const char *url = start_rows_server();
     assert_fails(load(url, "a 0 train\nmissing 0 train", BATCHES), 2, "404");
     ck_assert(!g_file_test("out.npy", G_FILE_TEST_EXISTS));
-    assert_fails(load(url, "a 0 train", BATCHES "--batch-size 2"), 0, "3 of 100 rows");
+    assert_fails(load(url, "a 0 train", BATCHES "--batch-size 2 --eos 9"), 0, "3 of 100 rows");
 
-    const int64_t ids[] = {1, 3, 0, 0, 2, 2, 2, 2};
+    const int64_t ids[] = {1, 3, 9, 9, 2, 2, 2, 2};
     g_autofree char *file = NULL;
     size_t length = 0;
     ck_assert(g_file_get_contents("out.npy", &file, &length, NULL) && length > sizeof ids);

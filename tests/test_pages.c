@@ -169,6 +169,9 @@ START_TEST(reads_lists_as_they_are_saved)
         g_auto(command_result) result = run_tutti("pages list --pages list");
         ck_assert_str_eq(result.out, "a\t7\ttrain\nb\t0\ttest\n");
     }
+    write_file("list", "\n");
+    g_auto(command_result) empty = run_tutti("pages list --pages list");
+    assert_contains(empty.err, "lists no pages");
 }
 END_TEST
 

@@ -81,6 +81,9 @@ bool tutti_page_file_read(const char *path, tutti_page_file *file, GError **erro
         return false;
     g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     const char *start = text != NULL ? text + strspn(text, " \t\r\n") : "";
+    /* More likely a failed command's output than a choice. */
+    if (*start == '\0')
+        return tutti_refuse(error, "%s: lists no pages", name);
     if (*start != '[' && *start != '{')
         return tutti_lines_split(bytes, name, take_line, file->pages, error);
     if (parse_json(text, file, error))

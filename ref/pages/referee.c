@@ -93,7 +93,7 @@ static void see_give_up(page_referee *self, const tutti_happening *happening, tu
     const tutti_paging *paging = &self->setup->paging;
     client *asker = &self->clients[happening->rank];
     const uint64_t page = happening->note->values[0];
-    /* Its patience counts from the last new row, which may come before that row's page. */
+    /* Its patience counts from its last new row, and no page is delivered after that. */
     const bool has_cause =
         asker->was_refused || asker->was_put_off ||
         record_of(self, happening->rank, page)->requests >= paging->fetch.tries ||
