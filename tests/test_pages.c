@@ -16,6 +16,7 @@ const char *start_rows_server(void)
                                        G_SPAWN_SEARCH_PATH | G_SPAWN_CLOEXEC_PIPES, NULL, NULL,
                                        NULL, &input, &output, NULL, NULL));
     FILE *stream = fdopen(output, "r");
+    g_assert(stream != NULL);
     char url[64];
     ck_assert_ptr_nonnull(fgets(url, sizeof url, stream));
     fclose(stream);
@@ -160,9 +161,8 @@ END_TEST
 START_TEST(reads_lists_as_they_are_saved)
 {
     const char *const texts[] = {
-        "\xef\xbb\xbf"
-        "a\t7\ttrain\r\n\r\nb\t0\ttest\r\n",
-        "a 7 train\n  b, 0, test", " [[\"a\", 7, \"train\"], [\"b\", 0, \"test\"]]\n",
+        "\357\273\277a\t7\ttrain\r\n\r\nb\t0\ttest\r\n", "a 7 train\n  b, 0, test",
+        " [[\"a\", 7, \"train\"], [\"b\", 0, \"test\"]]\n",
         "{\"pages\": [[\"a\", 7, \"train\"], [\"b\", 0, \"test\"]], \"seed\": \"1\"}"};
     for (size_t index = 0; index < G_N_ELEMENTS(texts); index++) {
         write_file("list", texts[index]);

@@ -12,8 +12,9 @@ bool tutti_page_append(GArray *pages, tutti_page_place page, GError **error)
         return tutti_refuse(error, "the limit is %u pages", TUTTI_PAGES_MAX);
     if (page.offset > TUTTI_PAGE_OFFSET_MAX)
         return tutti_refuse(error, "a page's offset must be from 0 to 2^52");
-    if ((page.config = tutti_page_name(page.config, error)) == NULL ||
-        (page.split = tutti_page_name(page.split, error)) == NULL)
+    page.config = tutti_page_name(page.config, error);
+    page.split = page.config != NULL ? tutti_page_name(page.split, error) : NULL;
+    if (page.split == NULL)
         return false;
     g_array_append_val(pages, page);
     return true;

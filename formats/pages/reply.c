@@ -15,7 +15,8 @@ static bool add_size(const json_t *entry, GArray *sizes, GError **error)
         rows < 0 || (uint64_t)rows > TUTTI_PAGE_OFFSET_MAX)
         return tutti_refuse(error, "needs a config, a split, and num_rows from 0 to 2^52");
     tutti_split_size size = {tutti_page_name(config, error), .rows = (uint64_t)rows};
-    if (size.config == NULL || (size.split = tutti_page_name(split, error)) == NULL)
+    size.split = size.config != NULL ? tutti_page_name(split, error) : NULL;
+    if (size.split == NULL)
         return false;
     g_array_append_val(sizes, size);
     return true;
