@@ -11,6 +11,7 @@
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
+#include <arrow/table.h>
 #include <arrow/util/byte_size.h>
 #include <arrow/util/key_value_metadata.h>
 #include <glib.h>
@@ -35,7 +36,7 @@ using Schema = std::shared_ptr<arrow::Schema>;
 
 /* These cut the batches of a shard, so its bytes change with them. */
 constexpr int64_t BATCH_BYTES = 2 << 20, BATCH_ROWS = 8192, WRITTEN_ROWS = 1000;
-constexpr int64_t ROW_GROUP_BYTES = 16 << 20;
+constexpr int64_t ROW_GROUP_BYTES = 16 << 20, ARRAY_BYTES = 512; /* beside its buffers */
 
 struct tutti_arrow_source {
     Schema schema;
@@ -531,7 +532,7 @@ struct tutti_arrow_writer {
     /* Small batches are joined, unless their dictionaries could overflow. */
     bool joins = false;
     arrow::RecordBatchVector held;
-    int64_t held_rows = 0, held_bytes = 0, group_bytes = 0;
+    int64_t held_rows = 0, held_bytes = 0;
 
     /* Parquet's writer would finish an abandoned file. */
     ~tutti_arrow_writer()
@@ -539,23 +540,27 @@ struct tutti_arrow_writer {
         stream->sink = {};
     }
 
+    bool is_full() const
+    {
+        if (parquet != nullptr)
+            return held_bytes >= ROW_GROUP_BYTES;
+        return !joins || held_rows >= WRITTEN_ROWS || held_bytes >= BATCH_BYTES / 2;
+    }
+
     Status flush()
     {
-        if (held.empty())
+        const arrow::RecordBatchVector batches = std::exchange(held, {});
+        held_rows = held_bytes = 0;
+        if (batches.empty())
             return Status::OK();
-        Batch batch = held[0];
-        if (held.size() > 1) {
-            ARROW_ASSIGN_OR_RAISE(batch, arrow::ConcatenateRecordBatches(held, pool()));
+        if (parquet != nullptr) {
+            ARROW_ASSIGN_OR_RAISE(auto table, arrow::Table::FromRecordBatches(batches));
+            return parquet->WriteTable(*table, table->num_rows());
         }
-        held.clear();
-        held_rows = 0;
-        if (group_bytes >= ROW_GROUP_BYTES && parquet != nullptr) {
-            ARROW_RETURN_NOT_OK(parquet->NewBufferedRowGroup());
-            group_bytes = 0;
-        }
-        group_bytes += std::exchange(held_bytes, 0);
-        return parquet != nullptr ? parquet->WriteRecordBatch(*batch)
-                                  : messages->WriteRecordBatch(*batch);
+        if (batches.size() == 1)
+            return messages->WriteRecordBatch(*batches[0]);
+        ARROW_ASSIGN_OR_RAISE(auto joined, arrow::ConcatenateRecordBatches(batches, pool()));
+        return messages->WriteRecordBatch(*joined);
     }
 };
 
@@ -584,7 +589,9 @@ tutti_arrow_writer *open_writer(const ArrowSchema *schema, const char *info, boo
             return arrow::ipc::MakeStreamWriter(writer.stream, writer.schema)
                 .Value(&writer.messages);
         parquet::WriterProperties::Builder pages;
-        pages.memory_pool(pool())->compression(arrow::Compression::SNAPPY)->write_batch_size(128);
+        pages.memory_pool(pool())->compression(arrow::Compression::SNAPPY);
+        /* Both would hold several copies of a long text. */
+        pages.write_batch_size(128)->disable_statistics();
         return parquet::arrow::FileWriter::Open(
                    *writer.schema, pool(), writer.stream, pages.build(),
                    parquet::ArrowWriterProperties::Builder().store_schema()->build())
@@ -603,10 +610,9 @@ bool write_batch(tutti_arrow_writer *writer, ArrowArray *batch, GError **error)
         ARROW_ASSIGN_OR_RAISE(auto rows, arrow::ImportRecordBatch(batch, writer->schema));
         writer->held.push_back(rows);
         writer->held_rows += rows->num_rows();
-        writer->held_bytes += arrow::util::TotalBufferSize(*rows);
-        const bool is_small =
-            writer->held_rows < WRITTEN_ROWS && writer->held_bytes < BATCH_BYTES / 2;
-        return writer->joins && is_small ? Status::OK() : writer->flush();
+        writer->held_bytes +=
+            arrow::util::TotalBufferSize(*rows) + ARRAY_BYTES * rows->num_columns();
+        return writer->is_full() ? writer->flush() : Status::OK();
     });
 }
 
