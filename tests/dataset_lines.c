@@ -95,6 +95,19 @@ START_TEST(finds_what_comes_late_and_takes_long_lines)
 }
 END_TEST
 
+START_TEST(ranks_share_what_their_lines_held)
+{
+    g_autofree char *text = make_lines(40000, 1);
+    g_autofree char *late = g_strconcat(text, "{\"n\":1,\"id\":0.5,\"m\":{\"l\":[true]}}\n", NULL);
+    write_file("in", late);
+    g_auto(command_result) result = run_tutti("select in out -n n -T 0 --ranks 3 --backend tcp");
+    ck_assert_msg(result.status == 0, "%s", result.err);
+    g_autofree char *rows = rows_through("out/0-1", TUTTI_SHARDS_JSONL, NULL);
+    ck_assert(g_str_has_prefix(rows, "{\"id\":0.0,\"n\":0,\"text\":\"a\",\"m\":null}\n"));
+    ck_assert(g_str_has_suffix(rows, "{\"id\":0.5,\"n\":1,\"text\":null,\"m\":{\"l\":[true]}}\n"));
+}
+END_TEST
+
 /* Frames of one raw block each, from RFC 8878. */
 static void write_zstd(const char *path, const char *text)
 {
@@ -185,6 +198,7 @@ void add_line_tests(TCase *tests)
     tcase_add_test(tests, names_the_line_and_the_cause);
     tcase_add_test(tests, copies_lines_that_no_schema_can_hold);
     tcase_add_test(tests, finds_what_comes_late_and_takes_long_lines);
+    tcase_add_test(tests, ranks_share_what_their_lines_held);
     tcase_add_loop_test(tests, unpacks_gzip_and_zstd, 0, 2);
     tcase_add_test(tests, agrees_with_jansson_on_mutated_lines);
     tcase_add_test(tests, rounds_scores_as_strtod_does);

@@ -19,7 +19,9 @@ static struct {
 
 static bool strikes(void)
 {
-    if (disk.calls_left == 0 || --disk.calls_left > 0)
+    if (disk.calls_left == 0)
+        return false;
+    if (--disk.calls_left > 0)
         return false;
     if (disk.kills)
         _exit(KILLED_STATUS);

@@ -47,11 +47,11 @@ struct tutti_arrow_source {
 
     virtual ~tutti_arrow_source() = default;
     /* May move `batches` and `end_row` on towards a row. */
-    virtual Status skip_towards(int64_t)
+    virtual Status skip_towards(int64_t /* row */)
     {
         return Status::OK();
     }
-    virtual void release_pages(int64_t)
+    virtual void release_pages(int64_t /* bytes_read */)
     {
     }
 
@@ -193,6 +193,7 @@ tutti_arrow_source *open_messages(const char *path, const tutti_arrow_span *span
         ARROW_RETURN_NOT_OK(source.start(spans, count, {}));
         source.want(fields);
         std::vector<int> columns;
+        columns.reserve(source.fields.size());
         for (const auto &names : source.fields)
             columns.push_back(source.schema->GetFieldIndex(names[0]));
         return columns.empty() ? Status::OK() : source.start(spans, count, columns);

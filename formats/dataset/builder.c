@@ -71,7 +71,8 @@ static builder *find_member(builder *self, const tutti_json_string *key, guint *
 static const char *add_member(builder *self, const char *at, guint *number)
 {
     tutti_json_string key;
-    if (*at != '"' || (at = tutti_json_string_scan(at, &key)) == NULL)
+    at = *at == '"' ? tutti_json_string_scan(at, &key) : NULL;
+    if (at == NULL)
         return NULL;
     builder *member = find_member(self, &key, number);
     at = tutti_json_skip_spaces(at);

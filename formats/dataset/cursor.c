@@ -146,7 +146,8 @@ static bool reach_source(tutti_data_cursor *self, const tutti_scan *scan, GError
         leave_file(self);
         if (!tutti_data_file_check(stretch->file, error) || !find_fields(self, scan, error))
             return false;
-        if ((self->source = open_source(self, error)) == NULL)
+        self->source = open_source(self, error);
+        if (self->source == NULL)
             return tutti_blame(error, stretch->file->path);
     }
     self->file = stretch->file;

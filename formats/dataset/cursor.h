@@ -53,8 +53,8 @@ bool tutti_field_refuse(const char *place, const char *field, GPtrArray *known, 
 
 /* survey.c: makes what a parser saw of a whole piece part of the dataset's shape. */
 void tutti_survey_note(tutti_dataset *dataset, tutti_piece *piece, const tutti_json_shape *shape);
-/* Parses all lines that no scan has. */
-bool tutti_survey_finish(tutti_dataset *dataset, GError **error);
+/* Parses the pieces that start in a range, unless a scan has. */
+bool tutti_survey_range(tutti_dataset *dataset, uint64_t first_row, uint64_t rows, GError **error);
 /* Refuses a field that no line of the file has. */
 bool tutti_survey_find(tutti_dataset *dataset, tutti_data_file *file, const char *field,
                        GError **error);

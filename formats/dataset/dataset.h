@@ -22,6 +22,14 @@ GBytes *tutti_dataset_index(const tutti_dataset *dataset);
 tutti_dataset *tutti_dataset_reopen(const char *const *paths, GBytes *index, uint32_t threads,
                                     GError **error);
 
+/* The types of JSON columns depend on every line. So that no process parses them all, each surveys
+ * a range of rows, which costs nothing where it has scanned. The ranges must cover the dataset, and
+ * each process must then adopt all the surveys. A survey includes those that were adopted before
+ * it. */
+GBytes *tutti_dataset_survey(tutti_dataset *dataset, uint64_t first_row, uint64_t rows,
+                             GError **error);
+bool tutti_dataset_adopt(tutti_dataset *dataset, GBytes *survey, GError **error);
+
 uint64_t tutti_dataset_rows(const tutti_dataset *dataset);
 uint64_t tutti_dataset_input_rows(const tutti_dataset *dataset, uint32_t input);
 

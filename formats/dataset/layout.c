@@ -203,7 +203,7 @@ tutti_shard_layout *tutti_shard_layout_new(tutti_dataset *dataset, tutti_shard_f
     self->dataset = dataset;
     self->format = format;
     self->state = common_state(dataset);
-    if (!tutti_survey_finish(dataset, error) ||
+    if (!(dataset->is_surveyed || tutti_survey_range(dataset, 0, dataset->rows, error)) ||
         (format != TUTTI_SHARDS_JSONL && !unify(self, error)))
         return NULL;
     return g_steal_pointer(&self);

@@ -19,11 +19,12 @@ struct tutti_line_stream {
 tutti_line_stream *tutti_line_stream_open(const tutti_data_file *file, GError **error)
 {
     g_autoptr(tutti_line_stream) self = g_new0(tutti_line_stream, 1);
-    self->fd = -1;
-    if (file->packing != TUTTI_PACKING_NONE)
+    const bool is_packed = file->packing != TUTTI_PACKING_NONE;
+    self->fd = is_packed ? -1 : open(file->path, O_RDONLY | O_CLOEXEC);
+    if (is_packed)
         self->inflater = tutti_arrow_loaded()->open_inflater(
             file->path, file->packing == TUTTI_PACKING_ZSTD, error);
-    else if ((self->fd = open(file->path, O_RDONLY | O_CLOEXEC)) < 0)
+    else if (self->fd < 0)
         (void)tutti_refuse(error, "%s", g_strerror(errno));
     return self->fd >= 0 || self->inflater != NULL ? g_steal_pointer(&self) : NULL;
 }

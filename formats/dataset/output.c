@@ -37,8 +37,10 @@ static tutti_output *open_output(const tutti_output_settings *settings, bool is_
     self->suffix = g_strdup(settings->suffix != NULL ? settings->suffix : "");
     if (!check_suffix(self->suffix, error) ||
         (self->format != TUTTI_SHARDS_JSONL && tutti_arrow_load(error) == NULL) ||
-        !tutti_shard_folder_check_apart(settings->folder, self->dataset, error) ||
-        (self->folder = tutti_shard_folder_lock(settings->folder, is_leader, error)) == NULL)
+        !tutti_shard_folder_check_apart(settings->folder, self->dataset, error))
+        return NULL;
+    self->folder = tutti_shard_folder_lock(settings->folder, is_leader, error);
+    if (self->folder == NULL)
         return NULL;
 
     json_t *input_rows = json_array();

@@ -59,6 +59,7 @@ struct tutti_dataset {
     GPtrArray *files; /* of all inputs */
     uint64_t rows;
     uint32_t threads;
+    bool is_surveyed; /* other processes have completed its shape */
 
     GMutex lock; /* of what follows, and of the files' `fields` */
     tutti_json_shape *shape;

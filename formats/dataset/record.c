@@ -2,9 +2,6 @@
 
 #include "formats/dataset/tokens.h"
 
-/* Arrow reads no deeper schema than 64. */
-#define DEPTH_MAX 60
-
 typedef tutti_record_parser parser;
 
 /* Each function gives the place after what it read, or null after this. */
@@ -70,17 +67,21 @@ static const char *parse_object(parser *self, const char *at, tutti_json_shape *
     for (guint guess = 0;; at = tutti_json_skip_spaces(at + 1)) {
         tutti_json_shape *member = NULL;
         const char *key = at;
-        if ((at = parse_key(self, key, shape, guess, &member)) == NULL)
+        at = parse_key(self, key, shape, guess, &member);
+        if (at == NULL)
             return NULL;
         if (member->last_object == object)
             return refuse(self, key, "a duplicate key, so one of its values would be lost");
         member->last_object = object;
         guess = member->index + 1;
-        if (*(at = tutti_json_skip_spaces(at)) != ':')
+        at = tutti_json_skip_spaces(at);
+        if (*at != ':')
             return refuse(self, at, "expected ':'");
-        if ((at = parse_value(self, tutti_json_skip_spaces(at + 1), member, depth + 1)) == NULL)
+        at = parse_value(self, tutti_json_skip_spaces(at + 1), member, depth + 1);
+        if (at == NULL)
             return NULL;
-        if (*(at = tutti_json_skip_spaces(at)) != ',')
+        at = tutti_json_skip_spaces(at);
+        if (*at != ',')
             return *at == '}' ? at + 1 : refuse(self, at, "expected ',' or '}'");
     }
 }
@@ -92,9 +93,11 @@ static const char *parse_list(parser *self, const char *at, tutti_json_shape *sh
     if (*at == ']')
         return at + 1;
     for (;; at = tutti_json_skip_spaces(at + 1)) {
-        if ((at = parse_value(self, at, item, depth + 1)) == NULL)
+        at = parse_value(self, at, item, depth + 1);
+        if (at == NULL)
             return NULL;
-        if (*(at = tutti_json_skip_spaces(at)) != ',')
+        at = tutti_json_skip_spaces(at);
+        if (*at != ',')
             return *at == ']' ? at + 1 : refuse(self, at, "expected ',' or ']'");
     }
 }
@@ -150,8 +153,9 @@ static const char *parse_word(parser *self, const char *at, const char *word)
 
 static const char *parse_value(parser *self, const char *at, tutti_json_shape *shape, int depth)
 {
-    if (depth > DEPTH_MAX)
-        return refuse(self, at, "values nested more than " G_STRINGIFY(DEPTH_MAX) " deep");
+    if (depth > TUTTI_JSON_DEPTH_MAX)
+        return refuse(self, at,
+                      "values nested more than " G_STRINGIFY(TUTTI_JSON_DEPTH_MAX) " deep");
     /* A key with a dot in it goes before a path of that spelling. */
     tutti_cell unwanted;
     const bool is_wanted =

@@ -21,6 +21,9 @@ typedef enum {
     TUTTI_SEEN_COUNT,
 } tutti_seen;
 
+/* Arrow reads no deeper schema than 64. */
+#define TUTTI_JSON_DEPTH_MAX 60
+
 /* A file's number and a line's, in one number that is never 0. */
 #define TUTTI_PLACE_LINE_BITS 40
 

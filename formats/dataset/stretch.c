@@ -8,7 +8,7 @@ static void *holder_of(GArray *parts, uint64_t row)
     size_t low = 0, high = parts->len;
     while (high - low > 1) {
         const size_t middle = (low + high) / 2;
-        if (*(const uint64_t *)(void *)(parts->data + middle * size) <= row)
+        if (*(const uint64_t *)(parts->data + middle * size) <= row)
             low = middle;
         else
             high = middle;

@@ -60,12 +60,27 @@ static bool choose_rows(void *context, GError **error)
     return true;
 }
 
+static bool survey_lines(void *context, GError **error)
+{
+    tutti_clerk *self = context;
+    g_autoptr(GBytes) survey = tutti_dataset_survey(self->corpus->inputs, self->sheet.first_row,
+                                                    self->sheet.row_count, error);
+    if (survey != NULL)
+        self->yield = g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, survey, TRUE);
+    return survey != NULL;
+}
+
 static bool review_shards(void *context, GError **error)
 {
     tutti_clerk *self = context;
+    uint32_t shard_count = 0;
+    g_autoptr(GVariant) packed = NULL;
+    g_variant_get(self->contents, "(u@ay)", &shard_count, &packed);
+    g_autoptr(GBytes) surveys = g_variant_get_data_as_bytes(packed);
+    if (!tutti_dataset_adopt(self->corpus->inputs, surveys, error))
+        return false;
     if (self->is_remote)
-        self->output =
-            tutti_output_join(&self->corpus->output, g_variant_get_uint32(self->contents), error);
+        self->output = tutti_output_join(&self->corpus->output, shard_count, error);
     const GArray *shards = self->choice.shards;
     if (self->output == NULL ||
         !tutti_output_review(self->output, (const tutti_output_shard *)shards->data, shards->len,
@@ -96,7 +111,8 @@ static const struct {
 } steps[] = {
     [TUTTI_CLERK_READ] = {TUTTI_CLERK_READ_TYPE, read_rows},
     [TUTTI_CLERK_CHOOSE] = {TUTTI_CENSUS_TYPE, choose_rows},
-    [TUTTI_CLERK_REVIEW] = {"u", review_shards},
+    [TUTTI_CLERK_SURVEY] = {"()", survey_lines},
+    [TUTTI_CLERK_REVIEW] = {"(uay)", review_shards},
     [TUTTI_CLERK_WRITE] = {"()", write_shards},
 };
 

@@ -13,7 +13,8 @@
 typedef enum {
     TUTTI_CLERK_READ,   /* TUTTI_CLERK_READ_TYPE; the census of the process's rows */
     TUTTI_CLERK_CHOOSE, /* the sorted census of all rows; TUTTI_CLERK_CHOSEN_TYPE */
-    TUTTI_CLERK_REVIEW, /* "u", the number of shards; "(tt)", those kept and those damaged */
+    TUTTI_CLERK_SURVEY, /* "()"; "ay", the survey of the process's rows */
+    TUTTI_CLERK_REVIEW, /* "(uay)", the number of shards and the survey; "(tt)", kept and damaged */
     TUTTI_CLERK_WRITE,  /* "()"; "()" */
     TUTTI_CLERK_GO_ON,  /* "()"; that of the step that is under way */
 } tutti_clerk_step;

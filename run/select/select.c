@@ -140,14 +140,32 @@ static bool choose_rows(leader *self, GError **error)
     return yields != NULL;
 }
 
+/* What all clerks found in the lines of JSON inputs. */
+static GVariant *survey_lines(leader *self, GError **error)
+{
+    const tutti_office_order order = {TUTTI_CLERK_SURVEY, g_variant_new("()"), "ay",
+                                      "checking lines"};
+    g_autoptr(GPtrArray) yields = tutti_office_do(&self->office, order, error);
+    if (yields == NULL)
+        return NULL;
+    for (uint32_t clerk = 0; clerk < yields->len; clerk++) {
+        g_autoptr(GBytes) survey = g_variant_get_data_as_bytes(yields->pdata[clerk]);
+        if (!tutti_dataset_adopt(self->corpus->inputs, survey, error))
+            return NULL;
+    }
+    g_autoptr(GBytes) all = tutti_dataset_survey(self->corpus->inputs, 0, 0, NULL);
+    return g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, all, TRUE));
+}
+
 static bool write_shards(leader *self, GError **error)
 {
     tutti_select_summary *summary = self->summary;
     const uint32_t shards = (uint32_t)MIN(summary->shards, UINT32_MAX);
-    if (!tutti_output_begin(self->output, shards, error))
+    g_autoptr(GVariant) surveys = survey_lines(self, error);
+    if (surveys == NULL || !tutti_output_begin(self->output, shards, error))
         return false;
-    const tutti_office_order review = {TUTTI_CLERK_REVIEW, g_variant_new_uint32(shards), "(tt)",
-                                       "checking the folder"};
+    const tutti_office_order review = {TUTTI_CLERK_REVIEW, g_variant_new("(u@ay)", shards, surveys),
+                                       "(tt)", "checking the folder"};
     g_autoptr(GPtrArray) reviews = tutti_office_do(&self->office, review, error);
     if (reviews == NULL)
         return false;
