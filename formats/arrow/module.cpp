@@ -591,8 +591,8 @@ tutti_arrow_writer *open_writer(const ArrowSchema *schema, const char *info, boo
                 .Value(&writer.messages);
         parquet::WriterProperties::Builder pages;
         pages.memory_pool(pool())->compression(arrow::Compression::SNAPPY);
-        /* Both would hold several copies of a long text. */
-        pages.write_batch_size(128)->disable_statistics();
+        /* Each of these would hold more copies of long texts. */
+        pages.write_batch_size(128)->disable_statistics()->disable_dictionary();
         return parquet::arrow::FileWriter::Open(
                    *writer.schema, pool(), writer.stream, pages.build(),
                    parquet::ArrowWriterProperties::Builder().store_schema()->build())
