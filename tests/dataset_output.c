@@ -219,6 +219,11 @@ START_TEST(refuses_to_mix_outputs)
     assert_refused((sharding){"out/0-3", "out"}, "is a shard of the output");
     assert_refused((sharding){"out/0-3", "out/0-3/sub"}, "or lies in it");
     assert_refused((sharding){"in", "out/0-3"}, "the last path must be a folder");
+    write_file("a/part.jsonl", "{}");
+    write_file("b/part.jsonl", "{}");
+    assert_refused((sharding){"a", "b"}, "the last path must be a folder");
+    write_file("splits/dataset_dict.json", "{}");
+    assert_refused((sharding){"in", "splits"}, "the last path must be a folder");
     write_file("old/0/state.json", "{}");
     assert_refused((sharding){"in", "old"}, "old holds 0, which this run did not write");
     write_file("theirs/manifest.json", "[]");

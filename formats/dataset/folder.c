@@ -155,6 +155,25 @@ static char *resolve(const char *path)
                                        : g_strconcat(above, name, "/", NULL);
 }
 
+/* Where the output's path was forgotten, the last input stands in its place. */
+static bool looks_like_input(const char *path, const tutti_dataset *dataset)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) || tutti_folder_holds(path, TUTTI_SHARD_STATE) ||
+        tutti_folder_holds(path, "dataset_dict.json"))
+        return true;
+    const tutti_data_input *last =
+        &g_array_index(dataset->inputs, tutti_data_input, dataset->inputs->len - 1);
+    if (last->state != NULL || !g_file_test(last->path, G_FILE_TEST_IS_DIR) ||
+        tutti_folder_holds(path, LOCK_NAME))
+        return false;
+    tutti_data_input other = {.path = g_strdup(path)};
+    const bool is_alike =
+        tutti_input_list(&other, NULL) && g_array_index(other.files, tutti_data_file, 0).format ==
+                                              g_array_index(last->files, tutti_data_file, 0).format;
+    tutti_input_clear(&other);
+    return is_alike;
+}
+
 bool tutti_shard_folder_check_apart(const char *path, const tutti_dataset *dataset, GError **error)
 {
     g_autofree char *output = resolve(path);
@@ -176,8 +195,7 @@ bool tutti_shard_folder_check_apart(const char *path, const tutti_dataset *datas
                                 "folder",
                                 input->path, path);
     }
-    g_autofree char *state = g_build_filename(path, TUTTI_SHARD_STATE, NULL);
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) || g_file_test(state, G_FILE_TEST_EXISTS))
+    if (looks_like_input(path, dataset))
         return tutti_refuse(error,
                             "%s is a file or a dataset, but the last path must be a folder "
                             "for the output",

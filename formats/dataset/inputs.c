@@ -103,7 +103,7 @@ static bool add_file(tutti_data_input *input, const char *path, GError **error)
     return recognise(&g_array_index(input->files, tutti_data_file, input->files->len - 1), error);
 }
 
-static bool holds(const char *folder, const char *name)
+bool tutti_folder_holds(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     return g_file_test(path, G_FILE_TEST_EXISTS);
@@ -131,7 +131,7 @@ static bool read_side_file(tutti_data_input *input, const char *name, json_t **o
 static bool list_saved(tutti_data_input *input, GError **error)
 {
     if (!read_side_file(input, "state.json", &input->state, error) ||
-        (holds(input->path, "dataset_info.json") &&
+        (tutti_folder_holds(input->path, "dataset_info.json") &&
          !read_side_file(input, "dataset_info.json", &input->info, error)))
         return false;
     const json_t *files = json_object_get(input->state, "_data_files");
@@ -164,7 +164,7 @@ static bool walk(const char *folder, int depth, GPtrArray *paths, GError **error
 {
     if (depth > FOLDER_DEPTH_MAX)
         return tutti_refuse(error, "%s: more than %d folders deep", folder, FOLDER_DEPTH_MAX);
-    if (holds(folder, "state.json"))
+    if (tutti_folder_holds(folder, "state.json"))
         return tutti_refuse(error, "%s is a dataset of its own; name each such folder as an input",
                             folder);
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
@@ -235,9 +235,9 @@ bool tutti_input_list(tutti_data_input *input, GError **error)
     g_array_set_clear_func(input->files, clear_file);
     if (!g_file_test(input->path, G_FILE_TEST_IS_DIR))
         return add_file(input, input->path, error);
-    if (holds(input->path, "state.json"))
+    if (tutti_folder_holds(input->path, "state.json"))
         return list_saved(input, error);
-    if (holds(input->path, "dataset_dict.json"))
+    if (tutti_folder_holds(input->path, "dataset_dict.json"))
         return refuse_splits(input, error);
     return list_folder(input, error);
 }

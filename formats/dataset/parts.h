@@ -78,6 +78,7 @@ const tutti_arrow_module *tutti_arrow_loaded(void);
 /* inputs.c: finds an input's files, and tells their formats. */
 bool tutti_input_list(tutti_data_input *input, GError **error);
 void tutti_input_clear(void *input);
+bool tutti_folder_holds(const char *folder, const char *name);
 /* Refuses a file whose stamp is no longer the one that it was listed with. */
 bool tutti_data_file_check(const tutti_data_file *file, GError **error);
 
