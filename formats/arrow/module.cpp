@@ -412,7 +412,14 @@ struct TakenRows : arrow::RecordBatchReader {
             ARROW_ASSIGN_OR_RAISE(column, name.GetOneFlattened(*column, pool()));
         }
         arrow::compute::ExecContext context(pool());
-        ARROW_ASSIGN_OR_RAISE(column, gather(column, rows, context));
+        /* A copy makes the bytes that are written repeatable, and a cast of a far slice cheap. */
+        const Type::type id = column->type_id();
+        const bool is_ready =
+            left.schema == nullptr && rows.length() == column->length() &&
+            (arrow::is_primitive(id) || (arrow::is_base_binary_like(id) && column->offset() == 0));
+        if (!is_ready) {
+            ARROW_ASSIGN_OR_RAISE(column, gather(column, rows, context));
+        }
         ARROW_RETURN_NOT_OK(column->ValidateFull());
         if (column->type()->Equals(type))
             return column;

@@ -75,6 +75,8 @@ bool tutti_dataset_scan(tutti_dataset *dataset, const tutti_scan *scan, uint64_t
  * values have equal names. */
 uint32_t tutti_dataset_domain_count(const tutti_dataset *dataset);
 const char *tutti_dataset_domain(const tutti_dataset *dataset, uint32_t number);
+/* Frees the names. No reader may be open. */
+void tutti_dataset_forget_domains(tutti_dataset *dataset);
 
 /* The same scan in the caller's thread, and in order. A reader keeps its place, so ranges in
  * ascending order cost one pass even over a compressed file. `scan` must outlive it. */

@@ -40,6 +40,12 @@ const char *tutti_dataset_domain(const tutti_dataset *dataset, uint32_t number)
     return dataset->domains->pdata[number];
 }
 
+void tutti_dataset_forget_domains(tutti_dataset *dataset)
+{
+    g_hash_table_remove_all(dataset->domain_numbers);
+    g_ptr_array_set_size(dataset->domains, 0);
+}
+
 static uint32_t number_domain(reader *self, tutti_cell cell)
 {
     if (cell.kind == TUTTI_CELL_REAL && cell.real == floor(cell.real) && fabs(cell.real) < 0x1p63)

@@ -87,6 +87,7 @@ static bool read_columns(tutti_sheet *sheet, GError **error)
         if (!tutti_census_number(sheet->census, tutti_dataset_domain(dataset, number),
                                  &(uint32_t){0}, error))
             return false;
+    tutti_dataset_forget_domains(dataset);
     return true;
 }
 
