@@ -35,7 +35,7 @@ static const tutti_option options[] = {
      TUTTI_JOBS_MAX, .letter = 'j'},
     {"fix", TUTTI_OPTION_TEXT, OWN(fixed),
      "What stays as the scenario has it: ranks, size, groups, algorithm, channels, root, place, "
-     "data, order, faults",
+     "timing, data, order, faults",
      .placeholder = "LIST", .repeats = true},
     {"faults", TUTTI_OPTION_TEXT, OWN(kinds), "Draw only these kinds of fault, such as crash,pause",
      .placeholder = "LIST", .repeats = true},

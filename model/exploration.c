@@ -17,7 +17,6 @@ void tutti_coverage_add(tutti_coverage *total, const tutti_coverage *part)
     total->messages += part->messages;
     for (tutti_fault_kind kind = 0; kind < TUTTI_FAULT_KIND_COUNT; kind++) {
         total->faults[kind].runs += part->faults[kind].runs;
-        total->faults[kind].audited += part->faults[kind].audited;
         total->faults[kind].struck += part->faults[kind].struck;
     }
 }

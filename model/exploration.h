@@ -5,9 +5,8 @@
 #include "model/result.h"
 
 typedef struct {
-    uint64_t runs;    /* that had such a fault */
-    uint64_t audited; /* of those, the ones that were also run without it */
-    uint64_t struck;  /* of those, the ones that then went otherwise */
+    uint64_t runs;   /* that had such a fault */
+    uint64_t struck; /* those of them in which it met a message, a clock or an unfinished rank */
 } tutti_fault_tally;
 
 typedef struct {

@@ -84,11 +84,11 @@ static void append_scope(GString *text, const tutti_exploration *exploration)
     if (coverage->with_data < coverage->seeds)
         g_string_append_printf(text, "; %" PRIu64 " seeds carried no data",
                                coverage->seeds - coverage->with_data);
-    g_string_append_printf(text,
-                           "\nMessages   %" PRIu64 "\nErrors     %" PRIu64
-                           " seeds ended in one that their faults justify\nRun twice  %" PRIu64
-                           " seeds\n\n",
-                           coverage->messages, coverage->breakdowns, coverage->reruns);
+    g_string_append_printf(
+        text,
+        "\nMessages   %" PRIu64 "\nExcused    %" PRIu64
+        " seeds ended with an error that their faults justify\nRun twice  %" PRIu64 " seeds\n\n",
+        coverage->messages, coverage->breakdowns, coverage->reruns);
 }
 
 static void append_faults(GString *text, const tutti_coverage *coverage)
@@ -99,10 +99,10 @@ static void append_faults(GString *text, const tutti_coverage *coverage)
         if (tally->runs == 0)
             continue;
         if (text->len == start)
-            g_string_append(text, "Fault          Seeds  Changed the run, in a sample\n");
-        g_string_append_printf(text, "%-9s %10" PRIu64 "  %" PRIu64 " of %" PRIu64 "\n",
+            g_string_append(text, "Fault          Seeds  Struck in\n");
+        g_string_append_printf(text, "%-9s %10" PRIu64 " %10" PRIu64 "\n",
                                tutti_choice_name(tutti_fault_names, kind), tally->runs,
-                               tally->struck, tally->audited);
+                               tally->struck);
     }
     g_string_append(text, text->len == start ? "No seed had a fault.\n\n" : "\n");
 }
@@ -155,8 +155,7 @@ static json_t *faults_json(const tutti_coverage *coverage)
         const tutti_fault_tally *tally = &coverage->faults[kind];
         if (tally->runs > 0)
             json_object_set_new(faults, tutti_choice_name(tutti_fault_names, kind),
-                                json_pack("{sI sI sI}", "seeds", (json_int_t)tally->runs, "sampled",
-                                          (json_int_t)tally->audited, "struck",
+                                json_pack("{sI sI}", "seeds", (json_int_t)tally->runs, "struck",
                                           (json_int_t)tally->struck));
     }
     return faults;

@@ -18,6 +18,7 @@ typedef enum {
     TUTTI_VARIES_CHANNELS, /* and chunks */
     TUTTI_VARIES_ROOT,
     TUTTI_VARIES_PLACE,
+    TUTTI_VARIES_TIMING, /* a claim's spread, hold and drift */
     TUTTI_VARIES_DATA,
     TUTTI_VARIES_ORDER,
     TUTTI_VARIES_FAULTS,
@@ -39,7 +40,7 @@ typedef struct {
     const char *filter; /* as a suite's */
     const char *folder; /* where failures are saved; it is made if there are any */
 
-    const atomic_int *stop; /* once it is not 0, what is done is reported */
+    const atomic_int *stop; /* once it is not 0, what is done is reported; it must be static */
 
     /* Called on the caller's thread: often while seeds run, and before each failure is shrunk. */
     void (*on_progress)(uint64_t done, uint64_t seeds, uint64_t failures, void *data);

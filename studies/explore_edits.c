@@ -163,6 +163,37 @@ static tutti_edit_result take_defaults(tutti_variant *variant, uint32_t way,
     }
 }
 
+static bool skews_beyond(const tutti_variant *variant, double drift)
+{
+    for (uint32_t index = 0; index < variant->faults->len; index++)
+        if (ABS(fault_at(variant, index)->drift) > drift)
+            return true;
+    return false;
+}
+
+static tutti_edit_result simplify_claim(tutti_variant *variant, uint32_t way,
+                                        G_GNUC_UNUSED uint32_t vital_ranks)
+{
+    tutti_claim_settings *claim = &variant->setting.task.claim;
+    if (variant->setting.task.kind != TUTTI_TASK_CLAIM)
+        return TUTTI_EDIT_NO_MORE;
+    switch (way) {
+    case 0:
+        return set_number(&claim->rounds, MIN(claim->rounds, MAX(claim->rounds / 2, 2)));
+    case 1:
+        return set_number(&claim->spread_ps, 0);
+    case 2:
+        return set_number(&claim->hold_ps, TUTTI_UNSET);
+    case 3:
+        if (claim->drift <= TUTTI_DRIFT_DEFAULT || skews_beyond(variant, TUTTI_DRIFT_DEFAULT))
+            return TUTTI_EDIT_SKIPPED;
+        claim->drift = TUTTI_DRIFT_DEFAULT;
+        return TUTTI_EDIT_MADE;
+    default:
+        return TUTTI_EDIT_NO_MORE;
+    }
+}
+
 static tutti_edit_result simplify_fault(tutti_variant *variant, uint32_t way,
                                         G_GNUC_UNUSED uint32_t vital_ranks)
 {
@@ -231,5 +262,6 @@ static tutti_edit_result round_time(tutti_variant *variant, uint32_t way,
     return set_number(time_ps, (*time_ps / unit_ps + way % 2) * unit_ps);
 }
 
-const tutti_edit tutti_edits[] = {drop_ranks,    lessen_size,    drop_faults, lessen_grid,
-                                  take_defaults, simplify_fault, round_time,  NULL};
+const tutti_edit tutti_edits[] = {drop_ranks,     lessen_size,   drop_faults,
+                                  lessen_grid,    take_defaults, simplify_claim,
+                                  simplify_fault, round_time,    NULL};

@@ -20,16 +20,6 @@ typedef struct {
     GArray *faults;
 } drawing;
 
-static uint32_t any_rank(const drawing *self)
-{
-    return (uint32_t)tutti_random_below(self->random, self->ranks);
-}
-
-static uint32_t other_rank(const drawing *self, uint32_t rank)
-{
-    return (rank + 1 + (uint32_t)tutti_random_below(self->random, self->ranks - 1)) % self->ranks;
-}
-
 /* Up to the task's own measure of time, up to a few of those, or of any scale below. */
 static uint64_t draw_length_ps(const drawing *self)
 {
@@ -37,25 +27,6 @@ static uint64_t draw_length_ps(const drawing *self)
     const uint64_t way = tutti_random_below(self->random, 5);
     return way == 0 ? tutti_draw_scale(self->random, span_ps / 1024 + 1, most_ps)
                     : 1 + tutti_random_below(self->random, way <= 2 ? span_ps : most_ps);
-}
-
-/* Half the faults aim at something that happens without them, such as a letter that is sent. */
-static tutti_moment draw_moment(const drawing *self)
-{
-    const tutti_ground *ground = self->ground;
-    const uint64_t known = MIN(ground->moments_seen, TUTTI_MOMENTS_MAX);
-    tutti_moment moment = {0};
-    if (known > 0 && tutti_one_in(self->random, 2)) {
-        moment = ground->moments[tutti_random_below(self->random, known)];
-        moment.at_ps += tutti_random_below(self->random, 2);
-    } else {
-        moment.rank = moment.peer = any_rank(self);
-        if (!tutti_one_in(self->random, 8))
-            moment.at_ps = tutti_random_below(self->random, tutti_rig_time_ps(ground->rig));
-    }
-    if (moment.peer == moment.rank)
-        moment.peer = other_rank(self, moment.rank);
-    return moment;
 }
 
 /* The rarest paths are taken when the same ranks are hit again, during a fault or as they recover.
@@ -122,15 +93,20 @@ static void aim_at_messages(const drawing *self, tutti_moment moment, tutti_faul
         fault->jitter_ps = draw_length_ps(self);
 }
 
-/* The drifts of two faults would add up to more than the task withstands. */
+bool tutti_faults_skew(const GArray *faults, uint64_t rank)
+{
+    for (uint32_t index = 0; index < faults->len; index++) {
+        const tutti_fault *other = &g_array_index(faults, tutti_fault, index);
+        if (other->kind == TUTTI_FAULT_SKEW && (other->rank == rank || other->rank == TUTTI_UNSET))
+            return true;
+    }
+    return false;
+}
+
 static bool skew(const drawing *self, tutti_fault *fault)
 {
-    for (uint32_t index = 0; index < self->faults->len; index++) {
-        const tutti_fault *other = &g_array_index(self->faults, tutti_fault, index);
-        if (other->kind == TUTTI_FAULT_SKEW &&
-            (other->rank == fault->rank || other->rank == TUTTI_UNSET))
-            return false;
-    }
+    if (tutti_faults_skew(self->faults, fault->rank))
+        return false;
     fault->drift = self->tolerance.drift * (tutti_one_in(self->random, 2) ? 1 : -1);
     if (!tutti_one_in(self->random, 4)) {
         fault->at_ps = 0;
@@ -249,16 +225,18 @@ void tutti_faults_draw(const tutti_ground *ground, uint32_t kinds, tutti_random 
     const uint32_t mixed = draw_mix(allowed, random, mix);
     if (mixed == 0 || tutti_one_in(random, 32))
         return;
-    tutti_moment moment = draw_moment(&self);
+    tutti_moment moment = tutti_ground_moment(ground, random);
     for (uint64_t left = tutti_draw_scale(random, 1, FAULTS_MAX); left > 0; left--) {
         tutti_fault fault = tutti_fault_new(mix[tutti_random_below(random, mixed)]);
         fault.at_ps = moment.at_ps;
         fault.for_ps = draw_length_ps(&self);
         if (aim(&self, moment, &fault))
             add(&self, &fault);
-        moment =
-            tutti_one_in(random, 2) ? follow_up(&self, moment, fault.for_ps) : draw_moment(&self);
+        moment = tutti_one_in(random, 2) ? follow_up(&self, moment, fault.for_ps)
+                                         : tutti_ground_moment(ground, random);
     }
+    if (self.is_protocol)
+        tutti_plots_draw(ground, allowed, random, faults);
     if ((allowed & BIT(SKEW)) != 0 && tutti_one_in(random, 4))
         skew_clocks(&self);
 }

@@ -23,6 +23,24 @@ static tutti_moment moment_of(const tutti_happening *happening)
                                                     : (tutti_moment){happening->at_ps, rank, peer};
 }
 
+/* A letter's length stands for its kind, which only its protocol knows. The last sample takes the
+ * sorts that find no room. */
+static tutti_moments *moments_like(tutti_ground *ground, const tutti_happening *happening)
+{
+    uint64_t sort = happening->kind;
+    if (happening->kind == TUTTI_HAPPENING_NOTED)
+        sort |= (uint64_t)happening->note->kind << 8;
+    else if (happening->kind == TUTTI_HAPPENING_SENT)
+        sort |= (uint64_t)happening->letter->length << 8;
+    uint32_t index = 0;
+    while (index < MIN(ground->moment_sorts, TUTTI_MOMENT_SORTS_MAX - 1) &&
+           ground->moments[index].sort != sort)
+        index++;
+    ground->moment_sorts = MAX(ground->moment_sorts, index + 1);
+    ground->moments[index].sort = sort;
+    return &ground->moments[index];
+}
+
 /* Keeps an even sample (Vitter's algorithm R). */
 static bool sample_moment(tutti_observer *observer, const tutti_happening *happening)
 {
@@ -31,10 +49,11 @@ static bool sample_moment(tutti_observer *observer, const tutti_happening *happe
     if (kind != TUTTI_HAPPENING_SENT && kind != TUTTI_HAPPENING_NOTED &&
         kind != TUTTI_HAPPENING_MOVED && kind != TUTTI_HAPPENING_FINISHED)
         return true;
-    const uint64_t seen = ground->moments_seen++;
-    const uint64_t place = seen < TUTTI_MOMENTS_MAX ? seen : tutti_mix(seen) % (seen + 1);
-    if (place < TUTTI_MOMENTS_MAX)
-        ground->moments[place] = moment_of(happening);
+    tutti_moments *moments = moments_like(ground, happening);
+    const uint64_t seen = moments->seen++;
+    const uint64_t place = seen < TUTTI_MOMENTS_A_SORT ? seen : tutti_mix(seen) % (seen + 1);
+    if (place < TUTTI_MOMENTS_A_SORT)
+        moments->kept[place] = moment_of(happening);
     return true;
 }
 
@@ -90,6 +109,25 @@ const char *tutti_ground_subject(const tutti_ground *ground)
     return g_intern_string(subject);
 }
 
+tutti_moment tutti_ground_moment(const tutti_ground *ground, tutti_random *random)
+{
+    const uint32_t ranks = ground->setting.ranks;
+    tutti_moment moment = {0};
+    if (ground->moment_sorts > 0 && tutti_one_in(random, 2)) {
+        const tutti_moments *alike =
+            &ground->moments[tutti_random_below(random, ground->moment_sorts)];
+        moment = alike->kept[tutti_random_below(random, MIN(alike->seen, TUTTI_MOMENTS_A_SORT))];
+        moment.at_ps += tutti_random_below(random, 2);
+    } else {
+        moment.rank = moment.peer = (uint32_t)tutti_random_below(random, ranks);
+        if (!tutti_one_in(random, 8))
+            moment.at_ps = tutti_random_below(random, tutti_rig_time_ps(ground->rig));
+    }
+    if (moment.peer == moment.rank)
+        moment.peer = (moment.rank + 1 + (uint32_t)tutti_random_below(random, ranks - 1)) % ranks;
+    return moment;
+}
+
 void tutti_ground_vary(const tutti_ground *ground, tutti_latitude latitude, uint64_t seed,
                        tutti_variant *variant)
 {
@@ -107,55 +145,4 @@ void tutti_ground_vary(const tutti_ground *ground, tutti_latitude latitude, uint
     tutti_random random = tutti_random_start(seed, TUTTI_STREAM_EXPLORER, 1);
     if (tutti_varies(latitude, TUTTI_VARIES_FAULTS))
         tutti_faults_draw(ground, latitude.kinds, &random, variant->faults);
-}
-
-/* A fingerprint of what the ranks do and when, which the order within an instant leaves alone. */
-typedef struct {
-    tutti_observer observer;
-    uint64_t sum;
-} deeds;
-
-static bool add_deed(tutti_observer *observer, const tutti_happening *happening)
-{
-    const tutti_happening_kind kind = happening->kind;
-    if (kind != TUTTI_HAPPENING_PAUSED && kind != TUTTI_HAPPENING_RESUMED)
-        ((deeds *)observer)->sum += tutti_mix_in(
-            happening->at_ps + (happening->letter != NULL && happening->letter->bytes != NULL &&
-                                !tutti_letter_is_whole(happening->letter)),
-            (uint64_t)happening->rank << 8 | kind);
-    return true;
-}
-
-/* Ties are not shuffled, since a fault's own timers would change how they fall. */
-static bool deeds_without(tutti_ground *ground, const tutti_variant *variant, tutti_fault_kind kind,
-                          uint64_t *sum, GError **error)
-{
-    g_auto(tutti_variant) rest = tutti_variant_copy(variant);
-    for (uint32_t index = rest.faults->len; index-- > 0;)
-        if (g_array_index(rest.faults, tutti_fault, index).kind == kind)
-            g_array_remove_index(rest.faults, index);
-    deeds seen = {{add_deed}};
-    g_auto(tutti_judgement) judgement = {0};
-    const bool ran = tutti_rig_run(
-        ground->rig, &(tutti_take){0, tutti_variant_take(&rest, false).faults, &seen.observer},
-        &judgement, error);
-    *sum = seen.sum;
-    return ran;
-}
-
-bool tutti_ground_audit(tutti_ground *ground, const tutti_variant *variant,
-                        tutti_coverage *coverage, GError **error)
-{
-    const uint32_t count = variant->faults->len;
-    if (count == 0)
-        return true;
-    const tutti_fault_kind kind =
-        g_array_index(variant->faults, tutti_fault, tutti_mix(variant->order) % count).kind;
-    uint64_t with = 0, without = 0;
-    if (!deeds_without(ground, variant, TUTTI_FAULT_UNNAMED, &with, error) ||
-        !deeds_without(ground, variant, kind, &without, error))
-        return false;
-    coverage->faults[kind].audited++;
-    coverage->faults[kind].struck += with != without;
-    return true;
 }

@@ -21,13 +21,22 @@ enum {
     DATA_BYTES_MAX = 64 << 20,
 };
 
+#define WIDE_DRIFT 0.1
+
 const tutti_choice tutti_varied_names[] = {
-    {"ranks", TUTTI_VARIES_RANKS},         {"size", TUTTI_VARIES_SIZE},
-    {"sizes", TUTTI_VARIES_SIZE},          {"groups", TUTTI_VARIES_GROUPS},
-    {"algorithm", TUTTI_VARIES_ALGORITHM}, {"channels", TUTTI_VARIES_CHANNELS},
-    {"root", TUTTI_VARIES_ROOT},           {"place", TUTTI_VARIES_PLACE},
-    {"data", TUTTI_VARIES_DATA},           {"order", TUTTI_VARIES_ORDER},
-    {"faults", TUTTI_VARIES_FAULTS},       {NULL, 0},
+    {"ranks", TUTTI_VARIES_RANKS},
+    {"size", TUTTI_VARIES_SIZE},
+    {"sizes", TUTTI_VARIES_SIZE},
+    {"groups", TUTTI_VARIES_GROUPS},
+    {"algorithm", TUTTI_VARIES_ALGORITHM},
+    {"channels", TUTTI_VARIES_CHANNELS},
+    {"root", TUTTI_VARIES_ROOT},
+    {"place", TUTTI_VARIES_PLACE},
+    {"timing", TUTTI_VARIES_TIMING},
+    {"data", TUTTI_VARIES_DATA},
+    {"order", TUTTI_VARIES_ORDER},
+    {"faults", TUTTI_VARIES_FAULTS},
+    {NULL, 0},
 };
 
 uint64_t tutti_draw_scale(tutti_random *random, uint64_t least, uint64_t most)
@@ -149,6 +158,17 @@ static void draw_grid(const tutti_target *target, tutti_setting *setting, tutti_
         tutti_task_set_grid(&setting->task, uids);
 }
 
+/* By default all ranks claim and release in step, and a wrong clock opens only a narrow gap. */
+static void draw_timing(tutti_claim_settings *claim, tutti_random *random)
+{
+    if (claim->spread_ps == 0 && !tutti_one_in(random, AS_WRITTEN_ONE_IN))
+        claim->spread_ps = claim->ttl_ps / 2 << tutti_random_below(random, 3);
+    if (claim->hold_ps == TUTTI_UNSET && tutti_one_in(random, 2))
+        claim->hold_ps = claim->ttl_ps / 2 << tutti_random_below(random, 4);
+    if (claim->drift == TUTTI_DRIFT_DEFAULT && tutti_one_in(random, 2))
+        claim->drift = WIDE_DRIFT;
+}
+
 /* Equal runs of ranks, or else any sizes and members. */
 static const char *groups_of_layout(uint32_t ranks, uint64_t layout)
 {
@@ -217,5 +237,7 @@ tutti_setting tutti_setting_draw(const tutti_target *target, tutti_latitude lati
         draw_choices(latitude, setting.ranks == target->scenario->ranks, &setting, random);
     else if (setting.task.pattern != NULL && tutti_varies(latitude, TUTTI_VARIES_SIZE))
         draw_grid(target, &setting, random);
+    if (setting.task.kind == TUTTI_TASK_CLAIM && tutti_varies(latitude, TUTTI_VARIES_TIMING))
+        draw_timing(&setting.task.claim, random);
     return setting;
 }

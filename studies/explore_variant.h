@@ -76,12 +76,20 @@ tutti_setting tutti_setting_draw(const tutti_target *target, tutti_latitude lati
 /* How many ranks there must be for the faults to name only those. */
 uint32_t tutti_faults_ranks(const GArray *faults);
 
-#define TUTTI_MOMENTS_MAX 64U
+#define TUTTI_MOMENT_SORTS_MAX 24U
+#define TUTTI_MOMENTS_A_SORT 16U
 
 typedef struct {
     uint64_t at_ps;
     uint32_t rank, peer; /* of a message, its sender and its receiver */
 } tutti_moment;
+
+/* A sample of the events of one sort. Each sort is aimed at as often, so that the many renewals of
+ * a run do not hide its few requests. */
+typedef struct {
+    uint64_t sort, seen;
+    tutti_moment kept[TUTTI_MOMENTS_A_SORT];
+} tutti_moments;
 
 /* A setting that is ready to run, and a sample of what happens in it without faults. */
 typedef struct {
@@ -89,8 +97,8 @@ typedef struct {
     const tutti_target *target;
     tutti_setting setting; /* with its algorithm named */
     tutti_rig *rig;
-    tutti_moment moments[TUTTI_MOMENTS_MAX];
-    uint64_t moments_seen;
+    tutti_moments moments[TUTTI_MOMENT_SORTS_MAX];
+    uint32_t moment_sorts;
 } tutti_ground;
 
 tutti_ground *tutti_ground_new(const tutti_target *target, const tutti_setting *setting,
@@ -105,6 +113,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tutti_ground, tutti_ground_free)
 /* Such as "all_reduce ring" or "lease"; interned. */
 const char *tutti_ground_subject(const tutti_ground *ground);
 
+/* Where a fault may aim: half the time at something that happens without faults, such as a letter
+ * that is sent. Its two ranks differ, unless there is only one. */
+tutti_moment tutti_ground_moment(const tutti_ground *ground, tutti_random *random);
+
 /* Makes `variant`, whose list of faults exists, that of a seed. */
 void tutti_ground_vary(const tutti_ground *ground, tutti_latitude latitude, uint64_t seed,
                        tutti_variant *variant);
@@ -113,9 +125,12 @@ void tutti_ground_vary(const tutti_ground *ground, tutti_latitude latitude, uint
 void tutti_faults_draw(const tutti_ground *ground, uint32_t kinds, tutti_random *random,
                        GArray *faults);
 
-/* Finds out whether the faults of one of the variant's kinds change its run, and counts that. */
-bool tutti_ground_audit(tutti_ground *ground, const tutti_variant *variant,
-                        tutti_coverage *coverage, GError **error);
+/* Whether one skews that rank's clock. A second would add up to more than the task withstands. */
+bool tutti_faults_skew(const GArray *faults, uint64_t rank);
+
+/* At times adds faults, of those kinds, that together lead a protocol down a rare path. */
+void tutti_plots_draw(const tutti_ground *ground, uint32_t kinds, tutti_random *random,
+                      GArray *faults);
 
 /* Makes the variant smaller or plainer in the `way`th way of some family. */
 typedef enum {
@@ -147,4 +162,3 @@ typedef struct {
 tutti_targets tutti_targets_load(const char *const *paths, const tutti_explore_settings *settings,
                                  GPtrArray *verdicts);
 void tutti_targets_clear(tutti_targets *targets);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tutti_targets, tutti_targets_clear)

@@ -17,6 +17,8 @@ sources += files(
   'explore_edits.c',
   'explore_faults.c',
   'explore_ground.c',
+  'explore_hunt.c',
+  'explore_plots.c',
   'explore_save.c',
   'explore_setting.c',
   'explore_shrink.c',

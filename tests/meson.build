@@ -75,12 +75,6 @@ tutti_planted = executable(
   dependencies: core,
 )
 
-test(
-  'lease_planted',
-  executable('test_lease_planted', 'test_lease_planted.c', dependencies: support),
-  depends: [tutti, tutti_planted],
-  timeout: 600,
-)
 
 test('api', executable('test_api', 'test_api.c', dependencies: [api, check]))
 test('claim_api', executable('test_claim_api', 'test_claim_api.c', dependencies: [api, support]), timeout: 600)

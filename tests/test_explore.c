@@ -1,9 +1,6 @@
 /* tutti explore on what is sound: what it covers, its flags, and the account of a run. */
 #include "tests/explore_support.h"
 
-#include <signal.h>
-#include <sys/wait.h>
-
 #define SMALL "explore all_reduce --ranks 8 --bytes 1KiB"
 
 START_TEST(the_shipped_scenarios_hold)
@@ -20,9 +17,8 @@ START_TEST(the_shipped_scenarios_hold)
     json_t *faults = json_object_get(report, "faults"), *tally = NULL;
     const char *kind = NULL;
     ck_assert_int_eq(json_object_size(faults), 13);
-    json_object_foreach(faults, kind, tally)
-        ck_assert_msg(number_at(tally, "struck") > 0 || number_at(tally, "sampled") < 5,
-                      "%s never strikes", kind);
+    json_object_foreach(faults, kind, tally) ck_assert_msg(
+        3 * number_at(tally, "struck") > number_at(tally, "seeds"), "%s seldom strikes", kind);
 }
 END_TEST
 
@@ -33,7 +29,6 @@ START_TEST(a_fault_that_comes_too_late_does_not_count_as_striking)
     g_autoptr(json_t) report = run_tutti_json("explore late.xml --seeds 100 --fix faults");
     const json_t *crashes = json_object_get(json_object_get(report, "faults"), "crash");
     ck_assert_int_eq(number_at(crashes, "seeds"), 100);
-    ck_assert_int_gt(number_at(crashes, "sampled"), 0);
     ck_assert_int_eq(number_at(crashes, "struck"), 0);
     ck_assert_int_eq(number_at(report, "justified_errors"), 0);
 }
@@ -67,6 +62,36 @@ START_TEST(varies_up_to_what_is_written_and_holds_what_is_fixed)
     ck_assert_int_eq(number_at(fixed, "ranks_min"), 8);
     ck_assert_int_eq(number_at(json_object_get(fixed, "subjects"), "all_reduce ring"), 300);
     ck_assert_int_eq(json_object_size(json_object_get(fixed, "faults")), 2);
+}
+END_TEST
+
+/* Nothing else varies here, so a seed with the scenario's timing has the messages of any other. */
+START_TEST(varies_a_claims_timing_unless_it_is_fixed_or_written)
+{
+    write_file("open.xml", "<scenario ranks='2'><claim pattern='e.[0:99]'/></scenario>");
+    write_file("written.xml", "<scenario ranks='2'><claim pattern='e.[0:99]' spread='1ps' "
+                              "hold='20s' drift='1.001%'/></scenario>");
+    const char *flags = "--seeds 160 --fix ranks,size,data,order,faults";
+    g_autoptr(json_t) varied = run_tutti_json("explore open.xml %s", flags);
+    g_autoptr(json_t) fixed = run_tutti_json("explore open.xml %s,timing", flags);
+    g_autoptr(json_t) written = run_tutti_json("explore written.xml %s", flags);
+    ck_assert_int_ne(number_at(varied, "messages"), number_at(fixed, "messages"));
+    ck_assert_int_eq(number_at(written, "messages"), number_at(fixed, "messages"));
+}
+END_TEST
+
+/* The shipped scenarios have neither a ttl near the round trip nor the widest drift. */
+START_TEST(the_lease_holds_at_its_edges)
+{
+    write_file("edges.xml",
+               "<scenario ranks='2'><topology preset='cluster' nodes='2' gpus_per_node='1' "
+               "nics='1' fabric_latency='1ms'/>"
+               "<claim pattern='e.[0:1]' ttl='12ms' spread='50ms' hold='100ms' drift='0'/>"
+               "<claim pattern='e.[0:1]' spread='5s' hold='100s' drift='50%'/>"
+               "<claim pattern='e.[0:3]' per-rank='2'/></scenario>");
+    g_autoptr(json_t) report = run_tutti_json("explore edges.xml --seeds 900");
+    ck_assert_int_eq(number_at(report, "seeds"), 900);
+    ck_assert_int_eq(number_at(report, "failures"), 0);
 }
 END_TEST
 
@@ -125,14 +150,9 @@ END_TEST
 /* It has set its handlers by the time that it opens the pipe, which the shell waits for. */
 START_TEST(an_interrupt_reports_what_was_done)
 {
-    const char *script =
-        "mkfifo in.xml; \"$0\" explore in.xml --seeds 1e12 >out.txt & "
-        "echo '<scenario><collective op=\"barrier\"/></scenario>' >in.xml; kill $!; wait $!";
-    int status = 0;
-    ck_assert(g_spawn_sync(NULL, (char *[]){"/bin/sh", "-c", (char *)script, TUTTI_COMMAND, NULL},
-                           NULL, 0, NULL, NULL, NULL, NULL, &status, NULL));
-    ck_assert_int_eq(WEXITSTATUS(status), 128 + SIGTERM);
-    g_autofree char *out = read_file("out.txt");
+    g_autofree char *out = interrupted_output(
+        TUTTI_COMMAND, "mkfifo in.xml; \"$0\" explore in.xml --seeds 1e12 >out.txt & "
+                       "echo '<scenario><collective op=\"barrier\"/></scenario>' >in.xml");
     assert_contains(out, " of 1000000000000 seeds from 0, 0 failed");
 }
 END_TEST
@@ -157,6 +177,8 @@ void tutti_add_tests(TCase *tests)
     tcase_add_test(tests, a_fault_that_comes_too_late_does_not_count_as_striking);
     tcase_add_test(tests, explores_uids_and_shards);
     tcase_add_test(tests, varies_up_to_what_is_written_and_holds_what_is_fixed);
+    tcase_add_test(tests, varies_a_claims_timing_unless_it_is_fixed_or_written);
+    tcase_add_test(tests, the_lease_holds_at_its_edges);
     tcase_add_loop_test(tests, shards_cover_each_seed_once, 0, 2);
     tcase_add_loop_test(tests, refuses_bad_input, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(tests, finds_an_injected_flip_without_planted_machines);

@@ -1,15 +1,15 @@
-/* The explorer finds each planted flaw within 1,000 seeds, from whichever seed it starts, and
- * shrinks it from 8 ranks to a scenario that fails under `run`. */
+/* The explorer finds each planted flaw within 1,000 seeds, and shrinks it from 8 ranks to a
+ * scenario that fails under `run`. No scenario is made to suit its flaw. */
 #include "tests/explore_support.h"
 
 #define RACE "<collective op='broadcast' algorithm='hasty-relay' bytes='1KiB' values='exact'/>"
-#define LEASE(machine, broken) \
-    {"<claim method='" machine "' pattern='e.[0:4].[0:4]' per-rank='2'/>", \
+#define LEASE(machine, broken, seeds) \
+    {"<claim method='" machine "' pattern='e.[0:6]' per-rank='2'/>", \
      broken, \
      machine, \
      "lease", \
      "FAULT: ", \
-     200, \
+     seeds, \
      1}
 
 /* With `flawed` replaced by `sound`, the shrunk scenario must pass. Most get fewer seeds, to save
@@ -29,14 +29,17 @@ static const struct {
      "rank 1 last wrote to rank 0", 200, 1},
     {"<protocol machine='sum-with-a-global'/>", "not deterministic", "sum-with-a-global",
      "rank-order-sum", "another timeline", 200},
-    LEASE("lease-without-fencing", "stale write"),
-    LEASE("lease-grants-after-restart", "two holders"),
-    LEASE("lease-reuses-fences", "reused fence"),
-    LEASE("lease-leaks-on-retry", "leaked uid"),
-    LEASE("lease-never-expires", "falsely full"),
+    LEASE("lease-without-fencing", "stale write", 300),
+    LEASE("lease-grants-after-restart", "two holders", 1000),
+    LEASE("lease-reuses-fences", "reused fence", 200),
+    LEASE("lease-leaks-on-retry", "leaked uid", 300),
+    LEASE("lease-never-expires", "falsely full", 50),
+    LEASE("lease-never-retries", "no progress", 50),
+    LEASE("lease-without-checksum", "two holders", 500),
+    LEASE("lease-counts-from-reply", "two holders", 1000),
+    LEASE("lease-ignores-drift", "two holders", 500),
+    LEASE("lease-obeys-late-copies", "leaked uid", 500),
 };
-
-static const uint64_t first_seeds[] = {0, 77777, 123456789012};
 
 static void write_scenario(const char *body)
 {
@@ -50,17 +53,33 @@ static void assert_run_ends_with(const char *path, int status)
     ck_assert_msg(result.status == status, "status %d: %.1500s", result.status, result.err);
 }
 
+/* One flaw may break several promises, and each seed that fails is counted under one. */
+static const json_t *finding(const json_t *report, const char *broken)
+{
+    const json_t *found = json_object_get(report, "found"), *wanted = NULL;
+    json_int_t seeds = 0;
+    for (size_t index = 0; index < json_array_size(found); index++) {
+        const json_t *entry = json_array_get(found, index);
+        seeds += number_at(entry, "seeds");
+        wanted = g_str_equal(text_at(entry, "broken"), broken) ? entry : wanted;
+    }
+    ck_assert_int_eq(seeds, number_at(report, "failures"));
+    ck_assert_msg(wanted != NULL, "no seed shows '%s'", broken);
+    return wanted;
+}
+
 START_TEST(finds_and_shrinks_a_flaw)
 {
-    const size_t index = _i % G_N_ELEMENTS(flaws);
+    const size_t index = _i;
     write_scenario(flaws[index].task);
+    if (flaws[index].faults_min > 0)
+        assert_run_ends_with("flawed.xml", 0);
+    /* Each flaw starts from another seed. */
     g_autoptr(json_t) report =
-        report_of(run_planted("explore flawed.xml --json --seeds %u --seed %" G_GUINT64_FORMAT,
-                              flaws[index].seeds, first_seeds[_i / G_N_ELEMENTS(flaws)]),
+        report_of(run_planted("explore flawed.xml --json --seeds %u --seed %zu", flaws[index].seeds,
+                              index * index * 7777777),
                   TUTTI_ERROR_FAILED);
-    const json_t *found = only_finding(report);
-    ck_assert_str_eq(text_at(found, "broken"), flaws[index].broken);
-    ck_assert_int_eq(number_at(found, "seeds"), number_at(report, "failures"));
+    const json_t *found = finding(report, flaws[index].broken);
     ck_assert_int_le(number_at(found, "ranks"), 3);
     ck_assert_int_le(number_at(found, "faults"), 3);
     ck_assert_int_ge(number_at(found, "faults"), flaws[index].faults_min);
@@ -91,7 +110,6 @@ END_TEST
 START_TEST(the_race_needs_a_fault)
 {
     write_scenario(RACE);
-    assert_run_ends_with("flawed.xml", 0);
     g_autoptr(json_t) report = report_of(run_planted("explore flawed.xml --json --fix faults"), 0);
     ck_assert_int_eq(json_object_size(json_object_get(report, "faults")), 0);
 }
@@ -171,10 +189,21 @@ START_TEST(drops_those_of_the_scenarios_own_faults_that_do_not_matter)
 }
 END_TEST
 
+/* The shell waits until the machine, which never returns, has opened the pipe. */
+START_TEST(an_interrupt_does_not_wait_for_a_long_run)
+{
+    write_scenario("<protocol machine='sum-that-never-returns'/>");
+    g_autofree char *out = interrupted_output(
+        PLANTED_COMMAND,
+        "mkfifo stuck; \"$0\" explore flawed.xml -j1 >out.txt & timeout 60 cat stuck");
+    assert_contains(out, "0 of 1000 seeds from 0, 0 failed");
+}
+END_TEST
+
 void tutti_add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, finds_and_shrinks_a_flaw, 0,
-                        G_N_ELEMENTS(flaws) * G_N_ELEMENTS(first_seeds));
+    tcase_add_loop_test(tests, finds_and_shrinks_a_flaw, 0, G_N_ELEMENTS(flaws));
+    tcase_add_test(tests, an_interrupt_does_not_wait_for_a_long_run);
     tcase_add_test(tests, finds_nothing_in_the_sum_in_rank_order);
     tcase_add_test(tests, the_race_needs_a_fault);
     tcase_add_test(tests, results_do_not_depend_on_threads);

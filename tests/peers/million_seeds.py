@@ -27,7 +27,7 @@ def explore(*names: str) -> set[str]:
         sys.exit(done.stdout)
     for kind, tally in report["faults"].items():
         if tally["struck"] == 0:
-            sys.exit(f"no fault of the kind {kind} changed a run")
+            sys.exit(f"no fault of the kind {kind} struck")
     print(f"{', '.join(names)}: {report['seeds']} seeds in {report['seconds']:.0f} s, none failed")
     return set(report["subjects"])
 

@@ -5,7 +5,9 @@
 #include "ref/programs/machine.h"
 #include "run/protocol.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 enum {
     CENTRE = 0,
@@ -204,6 +206,16 @@ static void describe_note(G_GNUC_UNUSED const tutti_protocol_setup *setup, const
     g_string_append_printf(text, "has a sum with the digest %016" PRIx64, note->values[0]);
 }
 
+/* Stands for a run of hours. It tells whoever reads the pipe `stuck` that it has begun. */
+static tutti_program *never_returning_new(G_GNUC_UNUSED const tutti_protocol_setup *setup,
+                                          G_GNUC_UNUSED uint32_t rank)
+{
+    close(open("stuck", O_WRONLY | O_CLOEXEC));
+    for (;;)
+        pause();
+    return NULL;
+}
+
 #define SUM(name, tolerance, program_new) \
     {name, check, bytes, tolerance, program_new, referee_new, describe_letter, describe_note}
 
@@ -214,6 +226,7 @@ __attribute__((constructor)) static void register_sums(void)
         SUM("arrival-order-sum", tolerance, on_arrival_new),
         SUM("sum-without-resending", tolerance_of_loss, sound_new),
         SUM("sum-with-a-global", tolerance, reading_a_global_new),
+        SUM("sum-that-never-returns", tolerance, never_returning_new),
     };
     for (size_t index = 0; index < G_N_ELEMENTS(sums); index++)
         tutti_protocol_register(&sums[index]);
