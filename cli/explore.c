@@ -9,9 +9,11 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <time.h>
 
 #define SHARDS_MAX UINT64_C(1000000000)
 #define SPARE_HEAP_BYTES (16 << 20)
+#define SECOND_SIGNAL_S 2
 #define SIGNALLED_STATUS 128 /* and the signal's number, as a shell has it */
 
 typedef struct {
@@ -53,17 +55,26 @@ static const char *const task_flags[] = {
 
 static atomic_int stop_signal;
 
+/* A later signal ends the process at once. One that comes right after the first does not count,
+ * since `timeout` signals both its child and the child's group. */
 static void note_signal(int number)
 {
-    stop_signal = number;
+    static atomic_long first_s;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    if (stop_signal == 0) {
+        first_s = now.tv_sec;
+        stop_signal = number;
+    } else if (now.tv_sec - first_s >= SECOND_SIGNAL_S) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
 }
 
-/* A second signal ends the process at once. */
 static void stop_on_signals(void)
 {
     const int numbers[] = {SIGINT, SIGTERM};
-    const struct sigaction noting = {.sa_handler = note_signal,
-                                     .sa_flags = (int)SA_RESETHAND | SA_RESTART};
+    const struct sigaction noting = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     for (size_t index = 0; index < G_N_ELEMENTS(numbers); index++) {
         struct sigaction before;
         if (sigaction(numbers[index], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
@@ -165,6 +176,7 @@ static int run(const tutti_command *command, char **arguments, GError **error)
         {options, &self},
         {tutti_report_options, &self.report},
         {tutti_topology_override, overrides},
+        {tutti_fault_override, overrides},
         {tutti_scenario_options, &overrides->scenario, scenario_flags, &overrides->scenario_given},
         {tutti_collective_options, &overrides->task, task_flags, &overrides->task_given},
         {NULL},

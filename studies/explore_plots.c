@@ -37,8 +37,18 @@ static void skew_clock(const plot *self, uint32_t rank, double drift)
         add(self, &skew);
 }
 
+/* The rank that the silenced one relies on forgets it, and is back at once. */
+static void restart_its_peer(const plot *self, const tutti_fault *silence, uint32_t peer)
+{
+    tutti_fault restart = tutti_fault_new(TUTTI_FAULT_RESTART);
+    restart.rank = peer;
+    restart.at_ps = silence->at_ps;
+    restart.for_ps = tutti_random_below(self->random, self->tolerance.span_ps / 16 + 1);
+    add(self, &restart);
+}
+
 /* A rank is not heard for longer than the protocol's span, so others take over while it still acts.
- * It may also misjudge how long that is. */
+ * Most times a twist makes one side misjudge how long that is. */
 static void silence_a_rank(const plot *self)
 {
     const uint64_t span_ps = self->tolerance.span_ps;
@@ -50,11 +60,15 @@ static void silence_a_rank(const plot *self)
     silence.at_ps = moment.at_ps + tutti_random_below(self->random, span_ps);
     silence.for_ps = span_ps + tutti_random_below(self->random, span_ps);
     add(self, &silence);
-    if (tutti_one_in(self->random, 3)) {
+    const uint32_t peer = self->tolerance.vital_ranks > 0 ? 0 : moment.peer;
+    const uint64_t twist = tutti_random_below(self->random, 8);
+    if (twist < 3) {
         delay_its_news(self, &silence);
-    } else if (!tutti_one_in(self->random, 4)) {
+    } else if (twist < 5) {
         skew_clock(self, moment.rank, -self->tolerance.drift);
-        skew_clock(self, self->tolerance.vital_ranks > 0 ? 0 : moment.peer, self->tolerance.drift);
+        skew_clock(self, peer, self->tolerance.drift);
+    } else if (twist < 7) {
+        restart_its_peer(self, &silence, peer);
     }
 }
 
@@ -71,7 +85,7 @@ void tutti_plots_draw(const tutti_ground *ground, uint32_t kinds, tutti_random *
                       GArray *faults)
 {
     const plot self = {ground, tutti_rig_tolerance(ground->rig), kinds, random, faults};
-    if (tutti_one_in(random, 3))
+    if (tutti_one_in(random, 2))
         silence_a_rank(&self);
     else if (tutti_one_in(random, 4))
         echo_every_letter(&self);

@@ -132,6 +132,9 @@ static bool tell(const tutti_ground *ground, const tutti_variant *variant, tutti
         return false;
     if (g_strcmp0(judgement.broken, failure->broken) != 0)
         return tutti_refuse(error, "it does not fail the same way each time");
+    /* The prover's objection is to another order of events than the one that ran. */
+    if (g_str_equal(failure->broken, TUTTI_BROKEN_PROOF))
+        *account = '\0';
     g_free(failure->how);
     failure->how = g_steal_pointer(&judgement.how);
     failure->account = g_steal_pointer(&account);

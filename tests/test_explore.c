@@ -24,9 +24,8 @@ END_TEST
 
 START_TEST(a_fault_that_comes_too_late_does_not_count_as_striking)
 {
-    write_file("late.xml", "<scenario ranks='4'><collective op='all_reduce' bytes='1KiB'/>"
-                           "<fault kind='crash' rank='1' at='1s'/></scenario>");
-    g_autoptr(json_t) report = run_tutti_json("explore late.xml --seeds 100 --fix faults");
+    g_autoptr(json_t) report =
+        run_tutti_json(SMALL " --seeds 100 --fix faults --fault kind=crash,rank=1,at=1s");
     const json_t *crashes = json_object_get(json_object_get(report, "faults"), "crash");
     ck_assert_int_eq(number_at(crashes, "seeds"), 100);
     ck_assert_int_eq(number_at(crashes, "struck"), 0);

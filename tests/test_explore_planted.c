@@ -39,6 +39,9 @@ static const struct {
     LEASE("lease-counts-from-reply", "two holders", 1000),
     LEASE("lease-ignores-drift", "two holders", 500),
     LEASE("lease-obeys-late-copies", "leaked uid", 500),
+    LEASE("lease-waits-half-a-ttl", "two holders", 1000),
+    {"<collective op='broadcast' algorithm='hasty-relay' bytes='1KiB'/>", "no proof", "hasty-relay",
+     "tree", ".\n\nno proof: rank ", 100},
 };
 
 static void write_scenario(const char *body)
@@ -189,13 +192,14 @@ START_TEST(drops_those_of_the_scenarios_own_faults_that_do_not_matter)
 }
 END_TEST
 
-/* The shell waits until the machine, which never returns, has opened the pipe. */
+/* The shell waits until the machine, which never returns, has opened the pipe. It then signals
+ * twice, as `timeout` does. */
 START_TEST(an_interrupt_does_not_wait_for_a_long_run)
 {
     write_scenario("<protocol machine='sum-that-never-returns'/>");
-    g_autofree char *out = interrupted_output(
-        PLANTED_COMMAND,
-        "mkfifo stuck; \"$0\" explore flawed.xml -j1 >out.txt & timeout 60 cat stuck");
+    g_autofree char *out =
+        interrupted_output(PLANTED_COMMAND, "mkfifo stuck; \"$0\" explore flawed.xml -j1 >out.txt "
+                                            "& timeout 60 cat stuck; kill $!; sleep 0.05");
     assert_contains(out, "0 of 1000 seeds from 0, 0 failed");
 }
 END_TEST

@@ -18,6 +18,12 @@ static void skip_the_wait(wrapper *self, tutti_event *event)
         event->now_ps += self->setup.claim.ttl_ps;
 }
 
+static void shorten_the_wait(wrapper *self, tutti_event *event)
+{
+    if (self->has_restarted && event->kind != TUTTI_EVENT_START)
+        event->now_ps += self->setup.claim.ttl_ps / 2;
+}
+
 /* The store knows that it has restarted, but counts from 1 again. */
 static void forget_the_ceiling(wrapper *self, tutti_event *event)
 {
@@ -98,6 +104,7 @@ static void stop_the_clock(wrapper *self, tutti_event *event)
 
 PLANT(unfenced, "lease-without-fencing", .on_arrival = ignore_fences)
 PLANT(hasty, "lease-grants-after-restart", .on_event = skip_the_wait)
+PLANT(impatient, "lease-waits-half-a-ttl", .on_event = shorten_the_wait)
 PLANT(forgetful, "lease-reuses-fences", .on_event = forget_the_ceiling)
 PLANT(hopeful, "lease-counts-from-reply", .on_arrival = count_from_the_reply)
 PLANT(trusting, "lease-ignores-drift", .on_setup = trust_the_clocks)
