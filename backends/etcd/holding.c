@@ -13,6 +13,8 @@
 
 enum {
     HOLDER_BYTES_MAX = 1024,
+    /* A claimer without uids replaces a lease that has run out, and would do so for ever. */
+    GRANTS_MAX = 4,
 };
 
 struct tutti_holding {
@@ -36,9 +38,9 @@ static bool is_complete(const tutti_claim_state *state, G_GNUC_UNUSED uint64_t a
     return state->is_complete;
 }
 
-static bool is_settled(const tutti_claim_state *state, G_GNUC_UNUSED uint64_t argument)
+static bool is_settled_or_stuck(const tutti_claim_state *state, uint64_t grants_max)
 {
-    return state->is_complete || state->is_full;
+    return state->is_complete || state->is_full || state->grants > grants_max;
 }
 
 static bool is_finished(const tutti_claim_state *state, G_GNUC_UNUSED uint64_t argument)
@@ -101,15 +103,14 @@ static bool command(tutti_holding *self, void (*order)(tutti_program *, uint64_t
 {
     tutti_etcd_host *host = self->host;
     TUTTI_LOCK_SCOPE(&host->lock);
-    const bool withheld = host->withholds_renewals;
-    host->withholds_renewals = false;
+    host->calls++;
     g_clear_error(&host->state.failure);
     wanted.argument = host->state.renewals;
     tutti_etcd_host_tell(host, order);
 
     g_autoptr(GError) failure = NULL;
     const bool is_done = await(self, wanted, &failure);
-    host->withholds_renewals = withheld;
+    host->calls--;
     if (failure == NULL)
         return is_done || fail_with_trouble(self, TUTTI_ERROR_UNAVAILABLE,
                                             "etcd did not answer in time", error);
@@ -143,9 +144,10 @@ bool tutti_holding_leave(tutti_holding *holding, int bell, GError **error)
 void tutti_holding_renew_by_call(tutti_holding *holding)
 {
     TUTTI_LOCK_SCOPE(&holding->host->lock);
-    holding->host->withholds_renewals = true;
+    holding->host->renews_by_call = true;
 }
 
+/* Without the lock, which renewals need: the claimer has stopped taking uids. */
 static GArray *entries_of(const tutti_holding *self)
 {
     GArray *held = self->host->state.held, *entries = tutti_uid_entries_new();
@@ -166,9 +168,15 @@ static bool gather(tutti_holding *self, const tutti_holding_settings *settings, 
     const uint64_t wait_end_ns = tutti_lease_now_ns() + settings->wait_ps / TUTTI_PS_PER_NS;
     const tutti_claim_state *state = &self->host->state;
     TUTTI_LOCK_SCOPE(&self->host->lock);
+    if (!await(self, (goal){is_settled_or_stuck, GRANTS_MAX, UINT64_MAX, bell}, error))
+        return false;
+    if (!state->is_complete && !state->is_full)
+        return fail_with_trouble(self, TUTTI_ERROR_UNAVAILABLE,
+                                 "etcd is too slow for this lease time: leases ran out before a "
+                                 "uid was taken",
+                                 error);
     g_autoptr(GError) failure = NULL;
-    if (await(self, (goal){is_settled, 0, UINT64_MAX, bell}, &failure))
-        await(self, (goal){is_complete, 0, wait_end_ns, bell}, &failure);
+    await(self, (goal){is_complete, 0, wait_end_ns, bell}, &failure);
     if (failure != NULL) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
@@ -180,7 +188,6 @@ static bool gather(tutti_holding *self, const tutti_holding_settings *settings, 
                           "the grid is full: it had only %u free of the %" PRIu64
                           " wanted, so none is kept",
                           state->held->len, settings->count);
-    self->entries = entries_of(self);
     return true;
 }
 
@@ -223,8 +230,10 @@ tutti_holding *tutti_holding_claim(const tutti_etcd_settings *store, const char 
     if (self->host == NULL)
         return NULL;
     g_autoptr(GError) failure = NULL;
-    if (gather(self, settings, bell, &failure))
+    if (gather(self, settings, bell, &failure)) {
+        self->entries = entries_of(self);
         return g_steal_pointer(&self);
+    }
     const bool hurries = failure->code == TUTTI_ERROR_UNAVAILABLE || tutti_bell_wait(bell, 0);
     const uint64_t deadline_ns =
         hurries ? tutti_lease_now_ns() + PARTING_NS : after_timeout_ns(self);

@@ -28,7 +28,7 @@ static void send_letter(tutti_etcd_host *host, const tutti_lease_message *reques
     if (request->kind != TUTTI_LEASE_RENEW) {
         state->awaits_revoke = request->kind == TUTTI_LEASE_REVOKE;
         tutti_courier_ask(host->working, request, 0);
-    } else if (!host->withholds_renewals) {
+    } else if (!host->renews_by_call || host->calls > 0) {
         tutti_courier_ask(host->renewing, request, state->held->len);
     }
 }
@@ -110,6 +110,7 @@ static void deliver(void *context, tutti_lease_message *reply, uint64_t asked_ns
     reply->sent_ps = claimer_ps(host, asked_ns);
     const tutti_letter letter = tutti_letter_of(0, reply, tutti_lease_message_bytes(reply));
     TUTTI_LOCK_SCOPE(&host->lock);
+    host->state.grants += reply->kind == TUTTI_LEASE_GRANT;
     host->state.awaits_revoke &= reply->kind != TUTTI_LEASE_REVOKE;
     tutti_bell_ring(host->news_bell);
     step(host, (tutti_event){TUTTI_EVENT_LETTER, .letter = &letter}, tutti_lease_now_ns());

@@ -12,7 +12,7 @@ typedef struct {
 /* What the claimer has noted. Times are those of the leases' clock. */
 typedef struct {
     GArray *held; /* of tutti_won_uid */
-    uint64_t valid_until_ns, renewals;
+    uint64_t valid_until_ns, grants, renewals;
     uint64_t lost_ns; /* 0 until then */
     bool is_complete, is_full, is_finished;
     bool awaits_revoke; /* the claimer finishes without, if etcd is slow */
@@ -33,7 +33,8 @@ typedef struct {
     GMutex lock; /* of the claimer, and of the rest */
     tutti_claim_state state;
     tutti_timers timers_ns;
-    bool withholds_renewals;
+    bool renews_by_call; /* and so only while there are `calls` under way */
+    uint32_t calls;
 } tutti_etcd_host;
 
 /* Starts the claim. What the arguments point to must outlive the host. */

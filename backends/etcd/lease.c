@@ -4,11 +4,13 @@
 #include "base/limits.h"
 
 #define TAKE_POLL_NS (2 * TUTTI_NS_PER_MS)
+#define STALE_TERM_PAUSE_NS (20 * TUTTI_NS_PER_MS)
 
 enum {
     /* At each renewal. etcd lists a lease's keys only all at once. */
     COUNTED_KEYS_MAX = 16384,
-    QUICK_RENEWALS_PER_TTL = 16,
+    /* A renewal waits for that count until it has taken this share of the lease time. */
+    COUNTS_PER_TTL = 8,
 };
 
 static json_t *about(uint64_t lease)
@@ -59,13 +61,19 @@ static json_t *move_of(json_t *key, tutti_etcd_leases leases)
                      "ignore_value", true);
 }
 
+static bool pause_for(const tutti_etcd_line *line, uint64_t pause_ns, GError **error)
+{
+    return !tutti_bell_wait(line->bell, tutti_lease_now_ns() + pause_ns) ||
+           tutti_fail(error, TUTTI_ERROR_FAILED, "the renewal was broken off");
+}
+
 /* A key keeps its value, and the revision that created it. */
 static bool move_keys(tutti_etcd_store *store, tutti_etcd_leases leases, GError **error)
 {
     tutti_etcd_line *line = &store->line;
     while (tutti_tenure_is_filling(store->tenure, leases.former))
-        if (tutti_bell_wait(line->bell, tutti_lease_now_ns() + TAKE_POLL_NS))
-            return tutti_fail(error, TUTTI_ERROR_FAILED, "the renewal was broken off");
+        if (!pause_for(line, TAKE_POLL_NS, error))
+            return false;
     g_autoptr(json_t) listed = list_keys(line, leases.former, error);
     const json_t *keys = json_object_get(listed, "keys");
     for (size_t first = 0; first < json_array_size(keys);) {
@@ -106,20 +114,35 @@ static bool change_lease(tutti_etcd_store *store, const tutti_lease_message *mes
     return true;
 }
 
+/* The line is a copy, since its asked_ns must remain the keep-alive's. */
+static bool count_keys(tutti_etcd_line line, uint64_t lease, uint64_t held,
+                       tutti_lease_message *message, GError **error)
+{
+    g_autoptr(json_t) listed = list_keys(&line, lease, error);
+    message->is_gone = listed != NULL && json_array_size(json_object_get(listed, "keys")) <= held;
+    return listed != NULL;
+}
+
 /* Someone may have deleted a key, or written over it, and left the lease alone. */
 static bool check_keys(tutti_etcd_store *store, uint64_t lease, const json_t *turn,
-                       uint64_t spent_ns, tutti_lease_message *message, GError **error)
+                       tutti_lease_message *message, GError **error)
 {
     message->is_gone = store->held > 0 && tutti_etcd_number_in(turn, "count") == 0;
-    /* While etcd is slow, one more call could cost the lease. */
-    const bool is_cheap = store->held <= COUNTED_KEYS_MAX &&
-                          spent_ns < message->ttl_ps / TUTTI_PS_PER_NS / QUICK_RENEWALS_PER_TTL;
-    if (message->is_gone || store->held == 0 || !(is_cheap || store->must_count))
+    if (message->is_gone || store->held == 0)
         return true;
-    g_autoptr(json_t) listed = list_keys(&store->line, lease, error);
-    message->is_gone = json_array_size(json_object_get(listed, "keys")) < store->held + 1;
-    store->must_count = listed == NULL;
-    return listed != NULL;
+    if (store->must_count) {
+        store->must_count = !count_keys(store->line, lease, store->held, message, error);
+        return !store->must_count;
+    }
+    /* The renewal stands without it, so a slow etcd does not cost the lease. */
+    tutti_etcd_line hasty = store->line;
+    const uint64_t budget_ns = message->ttl_ps / TUTTI_PS_PER_NS / COUNTS_PER_TTL;
+    const uint64_t spent_ns = tutti_lease_now_ns() - hasty.asked_ns;
+    if (store->held <= COUNTED_KEYS_MAX && spent_ns < budget_ns / 2) {
+        hasty.timeout_ns = budget_ns - spent_ns;
+        count_keys(hasty, lease, store->held, message, NULL);
+    }
+    return true;
 }
 
 /* A leader that has been deposed, and does not know it yet, still answers a keep-alive. A read
@@ -137,18 +160,19 @@ bool tutti_etcd_renew(tutti_etcd_store *store, tutti_lease_message *message, GEr
         if (turn == NULL)
             return false;
         const uint64_t term = tutti_etcd_header(turn, "raft_term");
-        if (tutti_etcd_header(kept, "raft_term") != term)
+        if (tutti_etcd_header(kept, "raft_term") != term) {
+            if (!pause_for(line, STALE_TERM_PAUSE_NS, error))
+                return false;
             continue;
+        }
 
         message->ttl_ps = ttl_ps_in(kept);
         message->is_gone = message->ttl_ps == 0;
         if (message->is_gone)
             return true;
         if (term <= leases.term && leases.former == 0) {
-            const bool is_checked = check_keys(store, leases.current, turn,
-                                               tutti_lease_now_ns() - asked_ns, message, error);
             line->asked_ns = asked_ns;
-            return is_checked;
+            return check_keys(store, leases.current, turn, message, error);
         }
         if (!change_lease(store, message, term, error))
             return false;

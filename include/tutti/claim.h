@@ -55,7 +55,7 @@ TUTTI_API double tutti_lease_left_s(tutti_lease *lease);
 TUTTI_API int tutti_lease_loss_fd(const tutti_lease *lease);
 
 /* Renews now. TUTTI_FAILED means that the uids are lost for good, and says why. After
- * TUTTI_UNAVAILABLE they are still held for the time that is left. */
+ * TUTTI_UNAVAILABLE they are still held for the time that is left. Threads may call it at once. */
 TUTTI_API tutti_status tutti_lease_renew(tutti_lease *lease, tutti_error *error);
 
 /* Both free the lease object whatever their status, and take null. */
