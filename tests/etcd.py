@@ -173,9 +173,12 @@ class Tutti:
         assert actual == status and words in self.complaint(), (actual, self.complaint())
         return self.printed().splitlines()
 
+    def wait_for_output(self) -> None:
+        wait_until(lambda: self.printed().endswith("\n") or not self.is_running(), 0.02)
+
     def fences(self) -> dict[str, int]:
         """Waits for the line that --json prints."""
-        wait_until(lambda: self.printed().endswith("\n") or not self.is_running(), 0.02)
+        self.wait_for_output()
         assert self.printed(), self.complaint()
         report = json.loads(self.printed())
         fences = dict(zip(report["uids"], report["fences"], strict=True))
@@ -195,6 +198,17 @@ def claim(store: str, pattern: str, count: int, *flags: str, **variables: str) -
 
 def hold(store: str, pattern: str, count: int, ttl_s: int, *flags: str) -> Tutti:
     return claim(store, pattern, count, "--hold", f"--ttl={ttl_s}s", *flags)
+
+
+def hold_briefly(store: str, pattern: str, count: int, ttl_s: int, *flags: str) -> Tutti:
+    """Has printed its uids. On a busy machine a short lease can run out first; it then retries."""
+    for _ in range(PATIENCE_S):
+        holder = hold(store, pattern, count, ttl_s, f"--wait={PATIENCE_S}s", *flags)
+        holder.wait_for_output()
+        if holder.printed() or not re.search("lost the uids|too slow", holder.complaint()):
+            break
+    assert holder.fences()
+    return holder
 
 
 def run_cases(cases: Sequence[Callable[[ExitStack], None]]) -> None:

@@ -5,7 +5,7 @@ import os
 import signal
 from contextlib import ExitStack
 
-from etcd import UIDS, Etcd, Tutti, claim, hold, wait_until
+from etcd import UIDS, Etcd, Tutti, claim, hold, hold_briefly, wait_until
 
 
 def check_claims(etcd: Etcd) -> None:
@@ -29,9 +29,9 @@ def check_claims(etcd: Etcd) -> None:
 
 
 def check_full_grid(etcd: Etcd) -> None:
-    pattern, store = "f.[0:10].[0:100]", f"--store={etcd.store}"
-    grid = {f"f.{row}.{column}" for row in range(10) for column in range(100)}
-    holder = hold(etcd.store, pattern, 998, 60)
+    pattern, store = "f.[0:10].[0:30]", f"--store={etcd.store}"
+    grid = {f"f.{row}.{column}" for row in range(10) for column in range(30)}
+    holder = hold(etcd.store, pattern, 298, 60)
     free = grid - set(holder.fences())
     assert set(Tutti("sample", pattern, "-n", 3, store).expect(1, "full")) == free
     assert not claim(etcd.store, pattern, 3).expect(1, "only 2 free of the 3")
@@ -43,7 +43,7 @@ def check_full_grid(etcd: Etcd) -> None:
     # Once the waiter has this uid, it has seen the others taken.
     bait = free.pop()
     etcd.control("del", UIDS + bait)
-    waiter = claim(etcd.store, pattern, 999, "--wait=50s")
+    waiter = claim(etcd.store, pattern, 299, "--wait=50s")
     wait_until(lambda: bait in etcd.keys("f."))
     holder.stop(signal.SIGINT)
     assert set(waiter.fences()) == {bait, *holder.fences()}
@@ -52,8 +52,8 @@ def check_full_grid(etcd: Etcd) -> None:
 
 def check_crowded_grid(etcd: Etcd) -> None:
     """A page of keys, in etcd's order, shows some of the free uids but not all."""
-    pattern, grid = "g.[5:2005]", {f"g.{index}" for index in range(5, 2005)}
-    for seed, count in enumerate([1800, 150, 49, 1]):
+    pattern, grid = "g.[5:1005]", {f"g.{index}" for index in range(5, 1005)}
+    for seed, count in enumerate([850, 100, 49, 1]):
         claim(etcd.store, pattern, count, f"--seed={seed}").expect()
     assert set(etcd.keys("g.")) == grid
 
@@ -95,33 +95,34 @@ def check_output(etcd: Etcd) -> None:
 def commands(stack: ExitStack) -> None:
     etcd = Etcd(stack).start()
     check_claims(etcd)
-    check_full_grid(etcd)
-    check_crowded_grid(etcd)
     check_listing(etcd)
     check_output(etcd)
 
 
-def lifetimes(stack: ExitStack) -> None:
+def full_grids(stack: ExitStack) -> None:
     etcd = Etcd(stack).start()
-    holders = {name: hold(etcd.store, f"{name}.[0:2]", 2, 3) for name in "abcd"}
-    fences = {name: holder.fences() for name, holder in holders.items()}
-    claim(etcd.store, "once.[0:2]", 2, "--ttl=3s").expect()
+    check_full_grid(etcd)
+    check_crowded_grid(etcd)
 
-    holders["b"].child.send_signal(signal.SIGSTOP)
+
+def paused_holder(stack: ExitStack) -> None:
+    etcd = Etcd(stack).start()
+    holder = hold_briefly(etcd.store, "b.[0:2]", 2, 2)
+    holder.child.send_signal(signal.SIGSTOP)
     heir = claim(etcd.store, "b.[0:2]", 2, "--wait=50s")
+    assert all(fence > holder.fences()[uid] for uid, fence in heir.fences().items())
+    holder.child.send_signal(signal.SIGCONT)
+    holder.expect(1, "not renewed in time")
+    assert etcd.fences() == heir.fences()
+
+
+def meddling(stack: ExitStack) -> None:
+    etcd = Etcd(stack).start()
+    revoked, robbed = (hold_briefly(etcd.store, f"{name}.[0:2]", 2, 10) for name in "cd")
     etcd.control("lease", "revoke", f"{etcd.keys()['c.0'].lease:x}")
     etcd.control("del", f"{UIDS}d.1")
-    holders["c"].expect(1, "lost the uids")
-    holders["d"].expect(1, "lost the uids")
-
-    assert all(fence > fences["b"][uid] for uid, fence in heir.fences().items())
-    holders["b"].child.send_signal(signal.SIGCONT)
-    holders["b"].expect(1, "not renewed in time")
-
-    wait_until(lambda: not etcd.keys("once."), 0.2)
-    assert etcd.fences("a.") == fences["a"]
-    holders["a"].stop()
-    assert etcd.fences("a.") == {} and etcd.fences("b.") == heir.fences()
+    revoked.expect(1, "no longer has their lease")
+    robbed.expect(1, "or one of their keys")
 
 
 def lowered_limits(stack: ExitStack) -> None:

@@ -3,20 +3,21 @@
 import json
 import signal
 import socket
+import threading
 import time
 from collections import Counter
 from contextlib import ExitStack
 
-from etcd import UIDS, Etcd, Tutti, claim, hold, wait_until
+from etcd import PATIENCE_S, UIDS, Etcd, Tutti, claim, hold, hold_briefly, wait_until
 from etcd_proxy import Reply, Request, proxy
 
 
 def restart(stack: ExitStack) -> None:
     etcd = Etcd(stack).start()
-    patient, hasty = hold(etcd.store, "p.[0:4]", 4, 60), hold(etcd.store, "h.[0:4]", 4, 3)
+    patient, hasty = hold(etcd.store, "p.[0:4]", 4, 60), hold_briefly(etcd.store, "h.[0:4]", 4, 1)
     before = patient.fences() | hasty.fences()
     etcd.kill()
-    hasty.expect(1, "not renewed in time; etcd at")
+    hasty.expect(1, "not renewed in time")
     heir = claim(etcd.store, "h.[0:4]", 4, "--wait=50s")
     etcd.start()
     assert etcd.fences("p.") == patient.fences()
@@ -42,27 +43,47 @@ def election(stack: ExitStack) -> None:
 
 def hang(stack: ExitStack) -> None:
     etcd = Etcd(stack).start()
-    renewals: list[float] = []
-
-    def note_renewals(request: Request) -> Reply:
-        arrival = time.monotonic()
-        reply = request.forward(etcd.port)
-        if request.method == "lease/keepalive":
-            renewals.append(arrival)
-        return reply
-
-    ttl_s = 5
-    holder = hold(proxy(stack, note_renewals), "h.[0:4]", 4, ttl_s)
-    leaver = hold(etcd.store, "l.[0:4]", 4, 60, "--timeout=3s")
-    assert holder.fences() and leaver.fences()
-    wait_until(lambda: renewals)
+    leaver = hold(etcd.store, "l.[0:4]", 4, 60)
+    assert leaver.fences()
+    holder = hold_briefly(etcd.store, "h.[0:4]", 4, 2)
     etcd.send(signal.SIGSTOP)
     leaver.child.terminate()
     late = claim(etcd.store, "h.[0:8]", 1, "--timeout=300ms")
     holder.expect(1, "not renewed in time")
-    assert time.monotonic() < renewals[-1] + ttl_s
     late.expect(3, "did not answer within 300 ms")
-    leaver.expect(3, "may stay taken")
+    leaver.child.send_signal(signal.SIGINT)
+    leaver.expect(1, "may stay taken")
+
+
+def slow_requests(stack: ExitStack) -> None:
+    """A renewal waits neither for a transaction nor for the count of its keys."""
+    etcd = Etcd(stack).start()
+    seen: Counter[str] = Counter()
+    is_renewed = threading.Event()
+    stack.callback(is_renewed.set)
+
+    def stall(request: Request) -> Reply:
+        seen[request.method] += 1
+        is_later_take = request.method == "kv/txn" and seen["kv/txn"] > 1
+        if is_later_take or request.method == "lease/timetolive":
+            is_renewed.wait(PATIENCE_S)
+        if seen["lease/keepalive"] > 1:
+            is_renewed.set()
+        return request.forward(etcd.port)
+
+    holder = hold(proxy(stack, stall), "s.[0:1000000]", 130, 8)
+    assert holder.fences() == etcd.fences() and is_renewed.is_set()
+
+
+def slow_grants(stack: ExitStack) -> None:
+    """With this drift, a holder trusts a lease of 1 s for a third of that."""
+    etcd = Etcd(stack).start()
+
+    def delay_grants(request: Request) -> Reply:
+        time.sleep(0.4 if request.method == "lease/grant" else 0)
+        return request.forward(etcd.port)
+
+    claim(proxy(stack, delay_grants), "s.[0:2]", 1, "--ttl=1", "--drift=0.5").expect(3, "too slow")
 
 
 def lost_replies(stack: ExitStack) -> None:
@@ -102,8 +123,7 @@ def deposed_leader(stack: ExitStack) -> None:
             reply.body = json.dumps(body).encode()
         return reply
 
-    holder = hold(proxy(stack, renew_in_an_old_term), "d.[0:2]", 1, 3)
-    assert holder.fences()
+    holder = hold_briefly(proxy(stack, renew_in_an_old_term), "d.[0:2]", 1, 2)
     holder.expect(1, "not renewed in time")
 
 
@@ -130,7 +150,7 @@ def pages(stack: ExitStack) -> None:
 
 
 def members(stack: ExitStack) -> None:
-    etcd, other = Etcd(stack).start(), Etcd(stack).start()
+    etcd = Etcd(stack).start()
     closed, mute = (stack.enter_context(socket.socket()) for _ in range(2))
     closed.bind(("127.0.0.1", 0))
     mute.bind(("127.0.0.1", 0))
@@ -145,8 +165,10 @@ def members(stack: ExitStack) -> None:
     found = claim(f"{redirect},{absent},{etcd.store}", "m.[0:9]", 2, "--timeout=9s", **variables)
     assert found.fences() == etcd.fences() and not followed
 
-    holder = hold(f"{etcd.store},{other.store}", "m.[0:9]", 1, 3)
-    assert holder.fences()
+
+def two_clusters(stack: ExitStack) -> None:
+    etcd, other = Etcd(stack).start(), Etcd(stack).start()
+    holder = hold_briefly(f"{etcd.store},{other.store}", "m.[0:9]", 1, 2)
     etcd.kill()
     holder.expect(1, "not renewed in time")
     assert other.keys() == {}

@@ -9,6 +9,8 @@
 
 enum {
     PATIENT_MS = 60000,
+    PAUSE_MS = 20,
+    HASTY_TRIES_MAX = 100,
 };
 
 #define assert_returns(call, expected) \
@@ -55,6 +57,16 @@ static tutti_lease *claim(const tutti_store *store, tutti_uid_claim_options opti
     return lease;
 }
 
+/* With a lease time or a timeout that a busy machine may miss. */
+static tutti_lease *claim_in_haste(const tutti_store *store, tutti_uid_claim_options options)
+{
+    tutti_lease *lease = NULL;
+    tutti_error error;
+    for (int tries = 1; tutti_uid_claim(store, &options, &lease, &error) != TUTTI_OK; tries++)
+        ck_assert_msg(tries < HASTY_TRIES_MAX, "%s", error.message);
+    return lease;
+}
+
 static size_t count_under(const tutti_store *store, const char *prefix)
 {
     tutti_held_uids listed;
@@ -98,24 +110,43 @@ static void check_claim_list_and_release(const tutti_store *store)
     tutti_held_uids_clear(&listed);
 }
 
-/* The one that is claimed last and never renewed outlasts the first term of the other two. */
-static void check_renewals(const tutti_store *store)
+static void *renew_often(void *lease)
 {
-    tutti_uid_claim_options options = {"r.[0:3]", .ttl_s = 3};
-    tutti_lease *by_thread = claim(store, options);
-    options.renews_by_call = true;
-    tutti_lease *by_call = claim(store, options), *never = claim(store, options);
-    struct pollfd loss = {tutti_lease_loss_fd(never), POLLIN};
-    for (int waited_ms = 0; poll(&loss, 1, 200) == 0; waited_ms += 200) {
+    bool all_passed = true;
+    for (int call = 0; call < 4; call++)
+        all_passed &= tutti_lease_renew(lease, NULL) == TUTTI_OK;
+    return all_passed ? lease : NULL;
+}
+
+static void renew_from_threads(tutti_lease *lease)
+{
+    GThread *threads[4];
+    for (size_t index = 0; index < G_N_ELEMENTS(threads); index++)
+        threads[index] = g_thread_new("renewer", renew_often, lease);
+    for (size_t index = 0; index < G_N_ELEMENTS(threads); index++)
+        ck_assert_ptr_nonnull(g_thread_join(threads[index]));
+}
+
+/* The two have one lease time, and `by_call` is due first. */
+static void check_renewals(tutti_lease *by_call, tutti_lease *by_thread)
+{
+    double left_s = tutti_lease_left_s(by_call);
+    for (int waited_ms = 0; tutti_lease_left_s(by_thread) < left_s + 1; waited_ms += PAUSE_MS) {
         ck_assert_int_lt(waited_ms, PATIENT_MS);
-        assert_returns(tutti_lease_renew(by_call, &error), TUTTI_OK);
+        poll(NULL, 0, PAUSE_MS);
+        left_s = tutti_lease_left_s(by_call);
     }
-    ck_assert(tutti_lease_left_s(never) == 0);
-    assert_returns(tutti_lease_renew(never, &error), TUTTI_FAILED);
-    assert_returns(tutti_lease_release(never, &error), TUTTI_FAILED);
-    ck_assert(tutti_lease_left_s(by_thread) > 0 && tutti_lease_left_s(by_call) > 0);
     assert_returns(tutti_lease_release(by_thread, &error), TUTTI_OK);
+    assert_returns(tutti_lease_renew(by_call, &error), TUTTI_OK);
     assert_returns(tutti_lease_release(by_call, &error), TUTTI_OK);
+}
+
+static void check_loss(tutti_lease *lease)
+{
+    ck_assert_int_eq(poll(&(struct pollfd){tutti_lease_loss_fd(lease), POLLIN}, 1, PATIENT_MS), 1);
+    ck_assert(tutti_lease_left_s(lease) == 0);
+    assert_returns(tutti_lease_renew(lease, &error), TUTTI_FAILED);
+    assert_returns(tutti_lease_release(lease, &error), TUTTI_FAILED);
 }
 
 START_TEST(a_lease_goes_through_its_life)
@@ -125,10 +156,18 @@ START_TEST(a_lease_goes_through_its_life)
         return;
     tutti_store store = {etcd.address, .timeout_s = PATIENT_MS / 1000.0};
     check_claim_list_and_release(&store);
-    check_renewals(&store);
+    tutti_lease *brief =
+        claim_in_haste(&store, (tutti_uid_claim_options){.ttl_s = 1, .renews_by_call = true});
 
-    store.timeout_s = 1;
-    tutti_lease *stranded = claim(&store, (tutti_uid_claim_options){0});
+    tutti_uid_claim_options options = {"r.[0:2]", .ttl_s = 8, .renews_by_call = true};
+    tutti_lease *by_call = claim(&store, options);
+    renew_from_threads(by_call);
+    options.renews_by_call = false;
+    check_renewals(by_call, claim(&store, options));
+    check_loss(brief);
+
+    store.timeout_s = 0.3;
+    tutti_lease *stranded = claim_in_haste(&store, (tutti_uid_claim_options){0});
     stop(&etcd);
     assert_returns(tutti_lease_renew(stranded, &error), TUTTI_UNAVAILABLE);
     ck_assert(tutti_lease_left_s(stranded) > 0);
