@@ -13,6 +13,8 @@
 
 /* Where there is no terminal, a line of progress comes this often. */
 #define LINE_PERIOD_US (5 * G_TIME_SPAN_SECOND)
+#define PATHS_ADVICE \
+    "A flag with several values takes all up to the next flag, so the paths go first."
 
 enum {
     SCRIPT_TABLES = 2
@@ -184,6 +186,12 @@ static bool is_launched(const tutti_site_settings *given)
             launch.size != TUTTI_UNSET && launch.size > 1);
 }
 
+static bool check_operands(GStrv operands, GError **error)
+{
+    return g_strv_length(operands) >= 2 ||
+           tutti_refuse(error, "expected INPUT... OUTPUT. " PATHS_ADVICE);
+}
+
 static int run(const tutti_command *command, char **arguments, GError **error)
 {
     settings given = {0};
@@ -198,8 +206,8 @@ static int run(const tutti_command *command, char **arguments, GError **error)
     if (rewritten == NULL)
         return TUTTI_ERROR_INPUT;
     translate_extremes(rewritten);
-    g_auto(GStrv) operands = tutti_command_parse(command, rewritten, flags, 2, UINT32_MAX, error);
-    if (operands == NULL)
+    g_auto(GStrv) operands = tutti_command_parse(command, rewritten, flags, 0, UINT32_MAX, error);
+    if (operands == NULL || !check_operands(operands, error))
         return TUTTI_ERROR_INPUT;
     const bool names_backend = (given.ranks_given & 1) != 0;
     if (!names_backend && is_launched(&given.launch))
@@ -220,8 +228,8 @@ const tutti_command tutti_select_command = {
     .operands = "INPUT... OUTPUT",
     .summary = "Select the best rows of datasets up to a token budget, and write them as shards",
     .details =
-        "An INPUT is a save_to_disk folder, Parquet or JSON Lines. OUTPUT is a folder.\n"
-        "A flag with several values takes all up to the next flag, so the paths go first.\n\n"
+        "An INPUT is a save_to_disk folder, Parquet or JSON Lines. OUTPUT is a "
+        "folder.\n" PATHS_ADVICE "\n\n"
         "Examples:\n"
         "  tutti select corpus best -m quality -T 1_000_000_000\n"
         "  tutti select a.jsonl b.jsonl mix -m quality style --normalize --sample -d source\n",

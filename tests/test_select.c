@@ -62,6 +62,7 @@ static const struct {
     {"-m q -d d -T 1", "", "no row is selected"},
     {"-T 1", "0 | "},
     {"-T 1 --seed 3 --temperature 0", "2 | "},
+    {"-T 1 --seed 3 --temperature 1e-30", "2 | "},
     {"-m q -T 1 --sample --temperature inf", "0 | "},
     {"--metrics bytes.npy --temperature 0 -T 1 -r r", "2 | ", "--reference_field has no effect"},
     {"--metrics huge.npy --temperature 0 -T 1", "3 | "},
@@ -102,6 +103,25 @@ START_TEST(refuses_with_a_reason)
     ck_assert_int_eq(result.status, TUTTI_ERROR_INPUT);
     assert_contains(result.err, refusals[_i][1]);
     ck_assert(!g_file_test("out/manifest.json", G_FILE_TEST_EXISTS));
+}
+END_TEST
+
+static const char *const misplaced[][2] = {
+    {"in.jsonl -m q out", "so the paths go first"},
+    {"in.jsonl b/out --attributes b -m q", "is the input b, or lies in it"},
+};
+
+START_TEST(writes_into_no_input)
+{
+    write_file("in.jsonl", rows_text);
+    ck_assert_int_eq(g_mkdir_with_parents("b", 0700), 0);
+    write_file("b/in.jsonl", rows_text);
+    g_auto(command_result) result = run_tutti("select --format jsonl %s", misplaced[_i][0]);
+    ck_assert_int_eq(result.status, TUTTI_ERROR_INPUT);
+    assert_contains(result.err, misplaced[_i][1]);
+    g_autoptr(GDir) folder = g_dir_open("b", 0, NULL);
+    ck_assert_str_eq(g_dir_read_name(folder), "in.jsonl");
+    ck_assert_ptr_null(g_dir_read_name(folder));
 }
 END_TEST
 
@@ -201,6 +221,7 @@ void tutti_add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, takes_the_scripts_flags, 0, G_N_ELEMENTS(choices));
     tcase_add_loop_test(tests, refuses_with_a_reason, 0, G_N_ELEMENTS(refusals));
+    tcase_add_loop_test(tests, writes_into_no_input, 0, G_N_ELEMENTS(misplaced));
     tcase_add_test(tests, lists_many_domains_beside_the_manifest);
     tcase_add_test(tests, agrees_with_the_original);
     tcase_add_test(tests, predicts_the_exchange_and_writes_the_same);

@@ -27,7 +27,7 @@ typedef struct tutti_select_options {
     uint64_t tokens_per_shard;
     const char *shard_suffix;
     const char *format;   /* "arrow", "parquet" or "jsonl" */
-    uint32_t num_workers; /* 0 for one a core */
+    uint32_t num_workers; /* 0 for one a core, up to 8 */
 
     /* Simulated in this process. They change nothing but the predicted time. */
     uint32_t ranks; /* 0 for those of the topology, or else 1 */

@@ -163,8 +163,8 @@ bool tutti_shard_deal(tutti_selector *self, GError **error)
         if (self->part.chosen == NULL)
             continue;
         const uint64_t index = tutti_terse_row(*word) - self->part.first_row;
-        tutti_amount *tally = &self->part.chosen[tutti_selector_domain(self, index)];
-        *tally = (tutti_amount){tally->rows + 1, tally->tokens + tutti_terse_tokens(*word)};
+        tutti_amount_add(&self->part.chosen[tutti_selector_domain(self, index)],
+                         (tutti_amount){1, tutti_terse_tokens(*word)});
     }
     g_clear_pointer(&self->part.owner, g_bytes_unref);
     return tutti_stages_share(&self->stages, tokens, place_ranks, error);

@@ -32,6 +32,11 @@ typedef struct {
     uint64_t rows, tokens;
 } tutti_amount;
 
+static inline void tutti_amount_add(tutti_amount *sum, tutti_amount more)
+{
+    *sum = (tutti_amount){sum->rows + more.rows, sum->tokens + more.tokens};
+}
+
 /* A rank's rows, as tutti_rows_part deals them. */
 typedef struct {
     uint64_t first_row, row_count;

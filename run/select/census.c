@@ -15,7 +15,7 @@ tutti_census *tutti_census_new(void)
     return census;
 }
 
-void tutti_census_seal(tutti_census *census)
+static void seal(tutti_census *census)
 {
     g_clear_pointer(&census->numbers, g_hash_table_unref);
 }
@@ -24,18 +24,23 @@ void tutti_census_free(tutti_census *census)
 {
     g_ptr_array_unref(census->names);
     g_array_unref(census->tallies);
-    tutti_census_seal(census);
+    seal(census);
     g_string_chunk_free(census->texts);
     g_free(census);
 }
 
-bool tutti_census_number(tutti_census *census, const char *name, uint32_t *number, GError **error)
+bool tutti_census_find(const tutti_census *census, const char *name, uint32_t *number)
 {
     void *found = NULL;
-    if (g_hash_table_lookup_extended(census->numbers, name, NULL, &found)) {
-        *number = GPOINTER_TO_UINT(found);
+    const bool is_known = g_hash_table_lookup_extended(census->numbers, name, NULL, &found);
+    *number = GPOINTER_TO_UINT(found);
+    return is_known;
+}
+
+bool tutti_census_number(tutti_census *census, const char *name, uint32_t *number, GError **error)
+{
+    if (tutti_census_find(census, name, number))
         return true;
-    }
     *number = census->names->len;
     if (*number == TUTTI_SELECT_DOMAINS_MAX)
         return tutti_refuse(error, "the domains pass the limit of %u", TUTTI_SELECT_DOMAINS_MAX);
@@ -46,10 +51,9 @@ bool tutti_census_number(tutti_census *census, const char *name, uint32_t *numbe
     return true;
 }
 
-GVariant *tutti_census_pack_tallies(const tutti_census *census)
+GVariant *tutti_tallies_pack(const tutti_amount *tallies, size_t count)
 {
-    return g_variant_new_fixed_array(G_VARIANT_TYPE("(tt)"), census->tallies->data,
-                                     census->tallies->len, sizeof(tutti_amount));
+    return g_variant_new_fixed_array(G_VARIANT_TYPE("(tt)"), tallies, count, sizeof *tallies);
 }
 
 /* The names lie end to end, each with its terminator: a list of values would take far more. */
@@ -61,27 +65,34 @@ GVariant *tutti_census_pack(const tutti_census *census)
                             (gssize)strlen(census->names->pdata[number]) + 1);
     return g_variant_new("(@ay@a(tt))",
                          g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, names->str, names->len, 1),
-                         tutti_census_pack_tallies(census));
+                         tutti_tallies_pack(tutti_census_tally(census, 0), census->tallies->len));
+}
+
+bool tutti_census_unpack(GVariant *packed, tutti_census_view *view, GError **error)
+{
+    g_autoptr(GVariant) names = g_variant_get_child_value(packed, 0);
+    g_autoptr(GVariant) tallies = g_variant_get_child_value(packed, 1);
+    size_t bytes = 0;
+    view->names = g_variant_get_fixed_array(names, &bytes, 1);
+    view->tallies = g_variant_get_fixed_array(tallies, &view->count, sizeof *view->tallies);
+    size_t ends = 0;
+    for (size_t index = 0; index < bytes; index++)
+        ends += view->names[index] == '\0';
+    return ends == view->count ||
+           tutti_fail(error, TUTTI_ERROR_FAILED, "a list of domains is malformed");
 }
 
 bool tutti_census_merge(tutti_census *census, GVariant *packed, GError **error)
 {
-    g_autoptr(GVariant) packed_names = g_variant_get_child_value(packed, 0);
-    g_autoptr(GVariant) packed_tallies = g_variant_get_child_value(packed, 1);
-    size_t bytes = 0;
-    size_t count = 0;
-    const char *names = g_variant_get_fixed_array(packed_names, &bytes, 1);
-    const tutti_amount *tallies =
-        g_variant_get_fixed_array(packed_tallies, &count, sizeof *tallies);
-    for (size_t index = 0, start = 0; index < count; index++) {
-        if (start >= bytes || names[bytes - 1] != '\0')
-            return tutti_fail(error, TUTTI_ERROR_FAILED, "a list of domains is malformed");
+    tutti_census_view more;
+    if (!tutti_census_unpack(packed, &more, error))
+        return false;
+    const char *name = more.names;
+    for (size_t index = 0; index < more.count; index++, name += strlen(name) + 1) {
         uint32_t number = 0;
-        if (!tutti_census_number(census, names + start, &number, error))
+        if (!tutti_census_number(census, name, &number, error))
             return false;
-        tutti_census_tally(census, number)->rows += tallies[index].rows;
-        tutti_census_tally(census, number)->tokens += tallies[index].tokens;
-        start += strlen(names + start) + 1;
+        tutti_amount_add(tutti_census_tally(census, number), more.tallies[index]);
     }
     return true;
 }
@@ -102,7 +113,7 @@ static int compare_entries(const void *left_entry, const void *right_entry)
 
 void tutti_census_sort(tutti_census *census)
 {
-    tutti_census_seal(census);
+    seal(census);
     const uint32_t count = census->names->len;
     g_autofree entry *entries = g_new(entry, count + 1);
     for (uint32_t number = 0; number < count; number++)

@@ -12,34 +12,33 @@ static uint64_t budget_of(const tutti_select_job *job, uint64_t tokens, uint64_t
     return (uint64_t)((double)tokens / (double)total_tokens * (double)job->budget_tokens);
 }
 
-/* Also sets the tallies to 0. */
-static uint64_t *take_budgets(const tutti_select_job *job, tutti_census *all)
+static uint64_t *list_budgets(const tutti_select_job *job, const tutti_census_view *all)
 {
-    const uint32_t count = all->names->len;
     uint64_t total_tokens = 0;
-    for (uint32_t number = 0; number < count; number++)
-        total_tokens += tutti_census_tally(all, number)->tokens;
-    uint64_t *budgets = g_new(uint64_t, count + 1);
+    for (size_t number = 0; number < all->count; number++)
+        total_tokens += all->tallies[number].tokens;
+    uint64_t *budgets = g_new(uint64_t, all->count + 1);
     budgets[0] = UINT64_MAX;
-    for (uint32_t number = 0; number < count; number++) {
-        tutti_amount *tally = tutti_census_tally(all, number);
-        budgets[number] = budget_of(job, tally->tokens, total_tokens);
-        *tally = (tutti_amount){0};
-    }
+    for (size_t number = 0; number < all->count; number++)
+        budgets[number] = budget_of(job, all->tallies[number].tokens, total_tokens);
     return budgets;
 }
 
-static bool renumber(tutti_sheet *sheet, tutti_census *all, GError **error)
+/* Gives the rows the domains' numbers among all ranks, in place of the sheet's own census. */
+static bool renumber(tutti_sheet *sheet, const tutti_census_view *all, GError **error)
 {
-    const GPtrArray *names = sheet->census->names;
-    const uint32_t known = all->names->len;
-    g_autofree uint32_t *numbers = g_new(uint32_t, names->len + 1);
-    for (uint32_t own = 0; own < names->len; own++)
-        if (!tutti_census_number(all, names->pdata[own], &numbers[own], error))
-            return false;
+    g_autoptr(tutti_census) census = g_steal_pointer(&sheet->census);
+    g_autofree uint32_t *numbers = g_new0(uint32_t, census->names->len + 1);
+    uint32_t found = 0;
+    const char *name = all->names;
+    for (uint32_t number = 0, own = 0; number < all->count; number++, name += strlen(name) + 1)
+        if (tutti_census_find(census, name, &own)) {
+            numbers[own] = number;
+            found++;
+        }
     for (uint64_t index = 0; sheet->domains != NULL && index < sheet->row_count; index++)
         sheet->domains[index] = numbers[sheet->domains[index]];
-    return all->names->len == known ||
+    return found == census->names->len ||
            tutti_fail(error, TUTTI_ERROR_FAILED, "the list of domains lacks some of this rank's");
 }
 
@@ -90,24 +89,23 @@ static int compare_shards(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-bool tutti_select_choose(tutti_sheet *sheet, tutti_census *all, tutti_cast *cast, uint32_t ranks,
-                         tutti_select_choice *choice, GError **error)
+bool tutti_select_choose(tutti_sheet *sheet, const tutti_census_view *all, tutti_amount *chosen,
+                         tutti_cast *cast, uint32_t ranks, tutti_select_choice *choice,
+                         GError **error)
 {
     const tutti_select_job *job = sheet->corpus->job;
     if (!renumber(sheet, all, error))
         return false;
-    tutti_census_seal(all);
-    g_autofree uint64_t *budgets = take_budgets(job, all);
+    g_autofree uint64_t *budgets = list_budgets(job, all);
     const tutti_shard_rules rules = {
         {job->budget_tokens, job->tokens_per_shard, job->lowest},
         sheet->corpus->scoring,
         sheet->corpus->rows,
         budgets,
-        all->names->len,
+        (uint32_t)all->count,
         .is_terse = true,
     };
-    g_autoptr(GPtrArray) programs =
-        make_programs(sheet, &rules, (tutti_amount *)all->tallies->data, cast, ranks);
+    g_autoptr(GPtrArray) programs = make_programs(sheet, &rules, chosen, cast, ranks);
     tutti_sheet_clear(sheet);
     tutti_cast_renew(cast);
     if (!tutti_cast_run(cast, programs, tutti_shard_select_output, error))

@@ -10,8 +10,9 @@ typedef struct {
     uint64_t time_ps;
 } tutti_select_choice;
 
-/* The sheet has the cast's rows, and gives up its memory. `all` is the sorted census of all ranks,
- * whose tallies become those of the chosen rows among the sheet's. */
-bool tutti_select_choose(tutti_sheet *sheet, tutti_census *all, tutti_cast *cast, uint32_t ranks,
-                         tutti_select_choice *choice, GError **error);
+/* The sheet has the cast's rows, and gives up its memory. `all` is the sorted census of all ranks.
+ * The sheet's chosen rows are added to `chosen`, which goes by its numbers. */
+bool tutti_select_choose(tutti_sheet *sheet, const tutti_census_view *all, tutti_amount *chosen,
+                         tutti_cast *cast, uint32_t ranks, tutti_select_choice *choice,
+                         GError **error);
 void tutti_select_choice_clear(tutti_select_choice *choice);

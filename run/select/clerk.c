@@ -43,7 +43,6 @@ static bool read_rows(void *context, GError **error)
     sheet->row_count = last_start + count - sheet->first_row;
     if (!tutti_sheet_read(sheet, error))
         return false;
-    tutti_census_seal(sheet->census);
     self->yield = tutti_census_pack(sheet->census);
     return true;
 }
@@ -51,12 +50,15 @@ static bool read_rows(void *context, GError **error)
 static bool choose_rows(void *context, GError **error)
 {
     tutti_clerk *self = context;
-    g_autoptr(tutti_census) all = tutti_census_new();
-    if (!tutti_census_merge(all, self->contents, error) ||
-        !tutti_select_choose(&self->sheet, all, self->cast, self->ranks, &self->choice, error))
+    tutti_census_view all;
+    if (!tutti_census_unpack(self->contents, &all, error))
+        return false;
+    g_autofree tutti_amount *chosen = g_new0(tutti_amount, all.count + 1);
+    if (!tutti_select_choose(&self->sheet, &all, chosen, self->cast, self->ranks, &self->choice,
+                             error))
         return false;
     self->yield = g_variant_new("(tt@a(tt))", (uint64_t)self->choice.shards->len,
-                                self->choice.time_ps, tutti_census_pack_tallies(all));
+                                self->choice.time_ps, tutti_tallies_pack(chosen, all.count));
     return true;
 }
 

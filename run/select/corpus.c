@@ -13,8 +13,7 @@ static tutti_dataset *open_dataset(const tutti_select_job *job, const char *cons
     return tutti_dataset_reopen(paths, bytes, threads, error);
 }
 
-/* With a file for each input, each must match its own; otherwise only the totals can be compared.
- */
+/* With a file for each input, each must match its own; otherwise only the totals must. */
 static bool check_rows(const tutti_corpus *corpus, const char *const *paths, const uint64_t *rows,
                        GError **error)
 {
@@ -100,8 +99,9 @@ static bool settle_scoring(tutti_corpus *corpus, GError **error)
         scoring->type = TUTTI_SCORES_FLOAT32;
     else if (job->metric_files[0] != NULL)
         scoring->type = promote(corpus->metric_files);
-    else if (job->reference_field == NULL)
-        scoring->samples = true;
+    else if (job->reference_field == NULL && !scoring->samples)
+        /* Without the temperature: a tiny one would drown the draws. */
+        *scoring = (tutti_scoring){TUTTI_SCORES_FLOAT64, job->normalizes, .samples = true};
     if (scoring->type == TUTTI_SCORES_INTEGER && !job->normalizes && job->temperature == 0)
         scoring->type = TUTTI_SCORES_ORDINAL;
     return job->temperature == 0 || tutti_score_round(scoring->type, job->temperature) != 0 ||

@@ -1,9 +1,9 @@
 /* The leader: it opens the files, holds the output folder, and takes the clerks through their
- * steps.
- */
+ * steps. */
 #include "run/select/select.h"
 
 #include "base/memory.h"
+#include "formats/dataset/folder.h"
 #include "formats/topology.h"
 #include "run/select/chore.h"
 #include "run/select/office.h"
@@ -81,15 +81,13 @@ static bool open_files(leader *self, const tutti_scenario *scenario, GError **er
         tutti_select_tell(self->office.watcher, "counting rows", 0, 0);
     if (!tutti_chore_end(opening, error) || !check_size(self, scenario, error))
         return false;
+    const tutti_dataset *attributes = self->corpus->attributes;
+    if (attributes != NULL && !tutti_shard_folder_check_apart(self->job->output, attributes, error))
+        return false;
     self->output = tutti_output_claim(&self->corpus->output, error);
     if (self->output != NULL && self->office.backend->cast != NULL)
         self->office.own = tutti_clerk_new(self->office.backend->cast, self->corpus, self->output);
     return self->output != NULL;
-}
-
-static void add_tally(tutti_amount *sum, tutti_amount more)
-{
-    *sum = (tutti_amount){sum->rows + more.rows, sum->tokens + more.tokens};
 }
 
 static bool read_rows(leader *self, GError **error)
@@ -106,9 +104,10 @@ static bool read_rows(leader *self, GError **error)
     for (uint32_t clerk = 0; clerk < yields->len; clerk++)
         if (!tutti_census_merge(self->census, yields->pdata[clerk], error))
             return false;
+    g_ptr_array_set_size(yields, 0);
     tutti_census_sort(self->census);
     for (uint32_t domain = 0; domain < self->census->names->len; domain++)
-        add_tally(&self->summary->corpus, *tutti_census_tally(self->census, domain));
+        tutti_amount_add(&self->summary->corpus, *tutti_census_tally(self->census, domain));
     return true;
 }
 
@@ -124,8 +123,8 @@ static void take_choice(leader *self, GVariant *yield)
     size_t count = 0;
     const tutti_amount *tallies = g_variant_get_fixed_array(packed, &count, sizeof *tallies);
     for (size_t domain = 0; domain < MIN(count, self->census->names->len); domain++) {
-        add_tally(&self->chosen[domain], tallies[domain]);
-        add_tally(&summary->chosen, tallies[domain]);
+        tutti_amount_add(&self->chosen[domain], tallies[domain]);
+        tutti_amount_add(&summary->chosen, tallies[domain]);
     }
 }
 

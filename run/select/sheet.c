@@ -119,10 +119,9 @@ static bool count_rows(tutti_sheet *sheet, GError **error)
         *tutti_census_tally(sheet->census, 0) = all;
         return true;
     }
-    for (uint64_t index = 0; index < sheet->row_count; index++) {
-        tutti_amount *tally = tutti_census_tally(sheet->census, sheet->domains[index]);
-        *tally = (tutti_amount){tally->rows + 1, tally->tokens + sheet->tokens[index]};
-    }
+    for (uint64_t index = 0; index < sheet->row_count; index++)
+        tutti_amount_add(tutti_census_tally(sheet->census, sheet->domains[index]),
+                         (tutti_amount){1, sheet->tokens[index]});
     return true;
 }
 
