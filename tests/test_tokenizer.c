@@ -10,7 +10,7 @@
     "`model`: {`vocab`: {`a`: 0, `b`: 1, `aa`: 2, `aaaa`: 3, ` `: 4}, `merges`: [`a a`, `aa aa`]}"
 #define SPLIT(regex) \
     "`pre_tokenizer`: {`type`: `Split`, `behavior`: `Isolated`, `pattern`: {`Regex`: `" regex "`}" \
-                                                                                              "}"
+    "}"
 #define ENDS "{`type`: `RobertaProcessing`, `cls`: [`<`, 5], `sep`: [`>`, 6]}"
 #define MEGABYTE (1U << 20)
 
@@ -137,16 +137,16 @@ END_TEST
 /* Oniguruma gives each of these a meaning that the matcher lacks, or refuses it too. */
 START_TEST(refuses_other_syntax)
 {
-    g_auto(GStrv) patterns = g_strsplit("\\w \\ba ^a a+? a{1,3}+ a{,3} a{3,1} (a)\\1 (?<=a)b (?>a) "
-                                        "(?i)a \\p{Han} \\p{L [[:alpha:]] "
-                                        "[a&&b] [a[^b]] []a] [b-a] [\\s-a] [a \\xe9 (?i:ss) (?i:é) "
-                                        "(?i:[^a]) (?i:\\p{Lu}) (a a) a\\ "
-                                        "(((((((((((((((((a)))))))))))))))))",
-                                        " ", -1);
+    static const char all[] =
+        "\\w \\ba ^a a+? a{1,3}+ a{,3} a{3,1} (a)\\1 (?<=a)b (?=a)a (?>a) (?i)a \\p{Han} \\p{L "
+        "[[:alpha:]] [a&&b] [a[^b]] []a] [b-a] [\\s-a] [a \\x41 (a a) a\\ "
+        "(?i:é) (?i:[^a]) (?i:[a-z]) (?i:\\p{Lu}) (?i:ss) (?i:s(?:s)) (?i:(?:s)t) (?i:s{1}t) "
+        "(((((((((((((((((a)))))))))))))))))";
+    g_auto(GStrv) patterns = g_strsplit(all, " ", -1);
     for (char **each = patterns; *each != NULL; each++) {
         g_autoptr(GError) error = NULL;
-        ck_assert_msg(!tutti_pattern_parse((tutti_utf8){*each, strchr(*each, 0)}, &error),
-                      "%s was accepted", *each);
+        ck_assert_msg(!tutti_pattern_parse(tutti_utf8_until_zero(*each), &error), "%s was accepted",
+                      *each);
         assert_error(error, TUTTI_ERROR_INPUT, "the regular expression");
     }
 }
@@ -218,6 +218,7 @@ START_TEST(bounds_its_work)
         MEGABYTE);
     ck_assert_uint_eq(
         count_repeated(MODEL ", `normalizer`: {`type`: `NFC`}", "\u0301\u0323", MEGABYTE, NULL), 0);
+    ck_assert_uint_eq(count_repeated(MODEL "," SPLIT(" +a$"), " ", MEGABYTE, NULL), MEGABYTE);
     g_autoptr(GError) error = NULL;
     count_repeated(MODEL "," SPLIT("a*a*a*a*a*a*b"), "a", 1024, &error);
     assert_error(error, TUTTI_ERROR_INPUT, "limit of 128 steps");
@@ -225,10 +226,8 @@ START_TEST(bounds_its_work)
 END_TEST
 
 /* Twice as many distinct words as the cache can store. A word's ids are its binary digits. */
-START_TEST(outgrows_its_cache)
+static void *encodes_many_words(void *bpe)
 {
-    g_autoptr(tutti_bpe) bpe =
-        load("`model`: {`vocab`: {`0`: 0, `1`: 1}, `merges`: [], `ignore_merges`: true}");
     g_autoptr(tutti_bpe_encoder) encoder = tutti_bpe_encoder_new(bpe);
     char word[256];
     uint32_t expected[sizeof word];
@@ -243,7 +242,16 @@ START_TEST(outgrows_its_cache)
         const uint32_t *ids = tutti_bpe_encode(encoder, word, sizeof word, whole, &count, NULL);
         is_right &= count == sizeof word && memcmp(ids, expected, sizeof expected) == 0;
     }
-    ck_assert(is_right);
+    return GINT_TO_POINTER(is_right);
+}
+
+START_TEST(outgrows_its_cache_in_two_threads)
+{
+    g_autoptr(tutti_bpe) bpe =
+        load("`model`: {`vocab`: {`0`: 0, `1`: 1}, `merges`: [], `ignore_merges`: true}");
+    GThread *other = g_thread_new(NULL, encodes_many_words, bpe);
+    ck_assert(encodes_many_words(bpe));
+    ck_assert(g_thread_join(other));
 }
 END_TEST
 
@@ -318,7 +326,7 @@ START_TEST(survives_random_patterns)
 {
     static const char text[] = "ab \u4e2d-a1\n";
     g_auto(GStrv) parts = g_strsplit(
-        "a b \u4e2d . ( ) (?: (?i: (?! | [ ] ^ - \\ \\s \\p{L} \\x{ { } , 1 ? * + $", " ", -1);
+        "a b \u4e2d . ( ) (?: (?i: (?! | [ ] ^ - \\ \\s \\p{L} { } , 1 ? * + $", " ", -1);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     unsigned found = 0;
     for (unsigned round = 0; round < 10000; round++) {
@@ -330,7 +338,7 @@ START_TEST(survives_random_patterns)
         if (pattern == NULL)
             continue;
         int64_t steps_left = 10000;
-        const tutti_utf8 all = {text, text + strlen(text)};
+        const tutti_utf8 all = tutti_utf8_until_zero(text);
         const tutti_utf8 match = tutti_pattern_find(pattern, all, &steps_left);
         found += match.start < match.end;
         ck_assert(match.start < match.end || match.start == all.end);
@@ -348,7 +356,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_test(tests, reads_the_files_beside_it);
     tcase_add_test(tests, refuses_bad_requests);
     tcase_add_test(tests, bounds_its_work);
-    tcase_add_test(tests, outgrows_its_cache);
+    tcase_add_test(tests, outgrows_its_cache_in_two_threads);
     tcase_add_test(tests, survives_damaged_files);
     tcase_add_test(tests, survives_random_patterns);
 }

@@ -148,8 +148,8 @@ static bool add_text(tutti_bpe_encoder *self, tutti_utf8 text, size_t room, GErr
     if (self->steps_left < 0)
         return tutti_refuse(error,
                             "the patterns of %s take more than the limit of %d steps for each "
-                            "byte of this text",
-                            self->bpe->path, STEPS_PER_BYTE_MAX);
+                            "byte of this text, or make it longer than the limit of %u bytes",
+                            self->bpe->path, STEPS_PER_BYTE_MAX, TUTTI_REWRITTEN_BYTES_MAX);
     if (list->count - first > room && self->bpe->truncates_left)
         memmove(list->ids + first, list->ids + list->count - room, room * sizeof *list->ids);
     list->count = MIN(list->count, first + room);

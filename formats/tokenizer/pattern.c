@@ -154,8 +154,7 @@ static const char *match(search *self, const node *step, const char *at)
         } else if (step->type == TUTTI_NODE_LINE_END) {
             if (at < self->end && *at != '\n')
                 return NULL;
-        } else if ((match(self, enter(self, step->inner, at), at) != NULL) !=
-                   (step->type == TUTTI_NODE_AHEAD)) {
+        } else if (match(self, enter(self, step->inner, at), at) != NULL) {
             return NULL;
         }
         if (end != NULL)
@@ -164,17 +163,28 @@ static const char *match(search *self, const node *step, const char *at)
     return NULL;
 }
 
+/* Where to try next, once no match starts at `at`. If the pattern opens with an endless run, as
+ * \s+$ does, no match starts within that run either, and trying would take quadratic time. */
+static const char *next_start(const search *self, const node *root, const char *at)
+{
+    const char *after = at;
+    if (root->type == TUTTI_NODE_RUN && root->max == UINT32_MAX)
+        take_run(self, root, &after);
+    return MAX(after, at + 1);
+}
+
 tutti_utf8 tutti_pattern_find(const tutti_pattern *pattern, tutti_utf8 text, int64_t *steps_left)
 {
     search self = {text.end, pattern->traits, *steps_left};
     const node *const *entries = pattern->root->entries;
     const char *at = text.start, *end = NULL;
     /* No match starts within a character, as such a byte has no entry. */
-    for (; at < text.end; at++) {
+    while (at < text.end) {
         const node *first = entries[(uint8_t)*at];
         end = first != NULL ? match(&self, first, at) : NULL;
         if (end != NULL)
             break;
+        at = first != NULL ? next_start(&self, pattern->root, at) : at + 1;
     }
     *steps_left = self.steps_left;
     return (tutti_utf8){at, end != NULL ? end : at};

@@ -1,6 +1,5 @@
-/* The regular expressions of tokenizers: a part of Oniguruma's syntax, with its meaning. PCRE2
- * reads some of that differently, and its classes change with the Unicode version of the machine.
- */
+/* The regular expressions of tokenizers: a part of Oniguruma's syntax, with its meaning.
+ * docs/tokenizer.md says why this is not PCRE2. */
 #pragma once
 
 #include "base/error.h"

@@ -21,7 +21,6 @@ typedef enum {
     TUTTI_NODE_PASS, /* only while the graph is built */
     TUTTI_NODE_RUN,  /* from `min` to `max` characters of a set, as many as can be */
     TUTTI_NODE_CHOICE,
-    TUTTI_NODE_AHEAD,
     TUTTI_NODE_NOT_AHEAD,
     TUTTI_NODE_LINE_END,
     TUTTI_NODE_ACCEPT,

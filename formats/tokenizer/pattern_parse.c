@@ -60,12 +60,14 @@ static bool take_bounds(parser *self, node *run)
            run->min <= run->max;
 }
 
-/* A further repeat, as in a*? or a{2}+, is refused where the next character is read. */
+/* A repeat that is not taken here, as in a*? or a{2}+, is refused as the next character. */
 static node *parse_run(parser *self, node *last, scope within)
 {
     node *run = append(self, last, TUTTI_NODE_RUN);
     if (!tutti_character_set_parse(&self->rest, within.ignores_case, &run->set, self->error))
         return NULL;
+    if (within.ignores_case)
+        return run;
     const tutti_utf8 repeat = self->rest;
     if (skip(self, "{"))
         return take_bounds(self, run) ? run : refuse_at(self, repeat);
@@ -86,9 +88,9 @@ static node *parse_until_bracket(parser *self, node *last, scope within)
     return last == NULL || skip(self, ")") ? last : refuse_at(self, self->rest);
 }
 
-static node *parse_lookahead(parser *self, node *last, tutti_node_type type, scope within)
+static node *parse_lookahead(parser *self, node *last, scope within)
 {
-    node *look = append(self, last, type);
+    node *look = append(self, last, TUTTI_NODE_NOT_AHEAD);
     look->inner = tutti_pattern_add(self->pattern, TUTTI_NODE_PASS);
     node *inner_last = parse_until_bracket(self, look->inner, within);
     if (inner_last == NULL)
@@ -109,7 +111,8 @@ static node *parse_group(parser *self, node *last, scope within)
     return last;
 }
 
-/* Where case is ignored, Oniguruma lets one character, such as a ligature, match these pairs. */
+/* Where case is ignored, Oniguruma lets one character, such as a ligature, match these pairs. It
+ * also finds them across groups and repeats, so neither is taken there. */
 static bool starts_ligature(tutti_utf8 rest)
 {
     static const char pairs[][3] = {"ss", "st", "ff", "fi", "fl"};
@@ -122,17 +125,17 @@ static bool starts_ligature(tutti_utf8 rest)
 static node *parse_item(parser *self, node *last, scope within)
 {
     const tutti_utf8 item = self->rest;
+    if (within.ignores_case && (*item.start == '(' || starts_ligature(item)))
+        return refuse_at(self, item);
     if (skip(self, "$"))
         return append(self, last, TUTTI_NODE_LINE_END);
-    if (skip(self, "(?="))
-        return parse_lookahead(self, last, TUTTI_NODE_AHEAD, within);
     if (skip(self, "(?!"))
-        return parse_lookahead(self, last, TUTTI_NODE_NOT_AHEAD, within);
+        return parse_lookahead(self, last, within);
     if (skip(self, "(?i:"))
         return parse_group(self, last, (scope){within.depth, true});
     if (skip(self, "(?:"))
         return parse_group(self, last, within);
-    if (skip(self, "(?") || (within.ignores_case && starts_ligature(item)))
+    if (skip(self, "(?"))
         return refuse_at(self, item);
     return skip(self, "(") ? parse_group(self, last, within) : parse_run(self, last, within);
 }

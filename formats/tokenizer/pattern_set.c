@@ -68,23 +68,9 @@ static tutti_kinds take_kinds(tutti_utf8 *rest)
     return is_opposite ? ~kinds : kinds;
 }
 
-static bool take_hex(tutti_utf8 *rest, int digits_min, int digits_max, gunichar *point)
-{
-    int digits = 0;
-    for (*point = 0; digits < digits_max && is_next(*rest, "0123456789abcdefABCDEF"); digits++)
-        *point = *point * 16 + (gunichar)g_ascii_xdigit_value(*rest->start++);
-    return digits >= digits_min && g_unichar_validate(*point);
-}
-
 static bool take_escape(tutti_utf8 *rest, gunichar *point)
 {
     static const char letters[] = "tnvfr";
-    if (tutti_pattern_skip(rest, "x{"))
-        return take_hex(rest, 1, 6, point) && tutti_pattern_skip(rest, "}");
-    if (tutti_pattern_skip(rest, "x"))
-        return take_hex(rest, 2, 2, point) && *point < 0x80;
-    if (tutti_pattern_skip(rest, "u"))
-        return take_hex(rest, 4, 4, point);
     if (is_next(*rest, letters)) {
         *point = '\t' + (gunichar)(strchr(letters, *rest->start++) - letters);
         return true;
@@ -136,11 +122,11 @@ static bool take_member(tutti_utf8 *rest, bool ignores_case, bool is_in_brackets
             return false;
         *rest = after;
     }
-    if (!ignores_case)
+    if (ignores_case)
+        add_cases(set, first);
+    else
         tutti_character_set_add(set, first, last);
-    for (gunichar point = first; ignores_case && point <= last && point < 0x80; point++)
-        add_cases(set, point);
-    return !ignores_case || last < 0x80;
+    return !ignores_case || (first == last && first < 0x80);
 }
 
 /* Reads on from an opening bracket. */

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define REWRITTEN_BYTES_MAX (1U << 30)
-
 static void clear_stage(void *data)
 {
     tutti_stage *stage = data;
@@ -28,7 +26,7 @@ static void replace(const tutti_stage *stage, tutti_utf8 piece, GString *buffer,
         tutti_utf8_append(buffer, (tutti_utf8){piece.start, match.start});
         if (match.start < match.end)
             tutti_utf8_append(buffer, tutti_utf8_of(stage->text));
-        if (buffer->len > MIN((uint64_t)*steps_left, REWRITTEN_BYTES_MAX))
+        if (buffer->len > MIN((uint64_t)*steps_left, TUTTI_REWRITTEN_BYTES_MAX))
             *steps_left = -1;
         piece.start = match.end;
     }
@@ -58,6 +56,7 @@ tutti_utf8 tutti_stage_rewrite(const tutti_stage *stage, tutti_utf8 piece, bool 
     } else {
         return piece;
     }
-    *steps_left = buffer->len <= REWRITTEN_BYTES_MAX ? *steps_left - (int64_t)buffer->len : -1;
+    *steps_left =
+        buffer->len <= TUTTI_REWRITTEN_BYTES_MAX ? *steps_left - (int64_t)buffer->len : -1;
     return tutti_utf8_of(buffer);
 }

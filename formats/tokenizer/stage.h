@@ -7,6 +7,7 @@
 #include "formats/tokenizer/pattern.h"
 
 #define TUTTI_STAGES_MAX 32U
+#define TUTTI_REWRITTEN_BYTES_MAX (1U << 30)
 
 typedef enum {
     TUTTI_STAGE_SPLIT,

@@ -1,15 +1,8 @@
 #include "formats/tokenizer/stage.h"
 
-#include <string.h>
-
 static const char space[] = " ";
 static const char gpt2_words[] =
     "'s|'t|'re|'ve|'m|'ll|'d| ?\\p{L}+| ?\\p{N}+| ?[^\\s\\p{L}\\p{N}]+|\\s+(?!\\S)|\\s+";
-
-static tutti_utf8 text_of(const char *text)
-{
-    return (tutti_utf8){text, text + strlen(text)};
-}
 
 static tutti_stage *add_stage(GArray *stages, tutti_stage_type type)
 {
@@ -86,9 +79,10 @@ static bool read_byte_level(const json_t *part, GArray *stages, GError **error)
         !tutti_document_flag(part, "use_regex", &splits, error))
         return false;
     if (leads)
-        add_with_text(stages, TUTTI_STAGE_LEAD, text_of(space));
+        add_with_text(stages, TUTTI_STAGE_LEAD, tutti_utf8_until_zero(space));
     if (splits)
-        add_split(stages, tutti_pattern_parse(text_of(gpt2_words), NULL), TUTTI_SPLIT_ISOLATED);
+        add_split(stages, tutti_pattern_parse(tutti_utf8_until_zero(gpt2_words), NULL),
+                  TUTTI_SPLIT_ISOLATED);
     add_stage(stages, TUTTI_STAGE_SPELL_BYTES);
     return true;
 }
@@ -158,7 +152,7 @@ static bool read_metaspace(const json_t *part, GArray *stages, GError **error)
     if (mark.start == mark.end || tutti_utf8_previous(mark.end) != mark.start)
         return tutti_refuse(error, "'replacement' must be one character");
     add_with_text(stages, TUTTI_STAGE_REPLACE, mark)->pattern =
-        tutti_pattern_literal(text_of(space), NULL);
+        tutti_pattern_literal(tutti_utf8_until_zero(space), NULL);
     if (scheme != LEAD_NEVER)
         add_with_text(stages, scheme == LEAD_FIRST ? TUTTI_STAGE_LEAD_FIRST : TUTTI_STAGE_LEAD,
                       mark);

@@ -1,7 +1,5 @@
 #include "formats/tokenizer/parts.h"
 
-#include <string.h>
-
 static void free_text(void *text)
 {
     g_string_free(text, true);
@@ -114,13 +112,13 @@ uint32_t tutti_bpe_id_of(const tutti_bpe *bpe, tutti_utf8 token)
 
 bool tutti_bpe_find_token(const tutti_bpe *bpe, const char *token, uint32_t *id, GError **error)
 {
-    const uint32_t found = tutti_bpe_id_of(bpe, (tutti_utf8){token, token + strlen(token)});
+    const uint32_t found = tutti_bpe_id_of(bpe, tutti_utf8_until_zero(token));
     if (found != TUTTI_NO_TOKEN) {
         *id = found;
         return true;
     }
     g_autofree char *valid = g_utf8_make_valid(token, -1);
-    g_autofree char *quoted = tutti_document_quote((tutti_utf8){valid, valid + strlen(valid)});
+    g_autofree char *quoted = tutti_document_quote(tutti_utf8_until_zero(valid));
     return tutti_refuse(error, "%s: there is no token %s", bpe->path, quoted);
 }
 

@@ -1,16 +1,9 @@
-/* Characters as the `tokenizers` library sees them. Its regular expressions follow Unicode 16, its
- * digits Unicode 17 and its normal forms Unicode 9, so no system library can stand in. */
+/* Characters as the `tokenizers` library sees them, whatever Unicode the machine has. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "formats/tokenizer/utf8.h"
 
-/* Valid UTF-8, which may hold zeros. */
-typedef struct {
-    const char *start, *end;
-} tutti_utf8;
+#include <stdbool.h>
 
 /* A character's traits are its kind and two flags. The kinds are the general categories, and then
  * the parts of four of them that some rule treats differently. */
@@ -41,58 +34,6 @@ tutti_kinds tutti_kinds_of_words(void);
 static inline bool tutti_kinds_have(tutti_kinds kinds, uint8_t traits)
 {
     return (kinds >> (traits & TUTTI_TRAIT_KIND) & 1) != 0;
-}
-
-static inline size_t tutti_utf8_bytes(tutti_utf8 text)
-{
-    return (size_t)(text.end - text.start);
-}
-
-static inline tutti_utf8 tutti_utf8_of(const GString *text)
-{
-    return (tutti_utf8){text->str, text->str + text->len};
-}
-
-/* The text must not lie in `to`. */
-static inline void tutti_utf8_append(GString *to, tutti_utf8 text)
-{
-    /* Before version 2.76, GLib takes several calls for this. */
-    const size_t length = to->len, more = tutti_utf8_bytes(text);
-    if (length + more >= to->allocated_len)
-        g_string_set_size(to, length + more);
-    to->len = length + more;
-    to->str[to->len] = '\0';
-    memcpy(to->str + length, text.start, more);
-}
-
-/* Reads a character and moves past it. */
-static inline gunichar tutti_utf8_take(const char **at)
-{
-    const uint8_t *bytes = (const uint8_t *)*at;
-    if (bytes[0] < 0x80) {
-        *at += 1;
-        return bytes[0];
-    }
-    const gunichar two = (bytes[0] & 0x1fU) << 6 | (bytes[1] & 0x3fU);
-    if (bytes[0] < 0xe0) {
-        *at += 2;
-        return two;
-    }
-    const gunichar three = two << 6 | (bytes[2] & 0x3fU);
-    if (bytes[0] < 0xf0) {
-        *at += 3;
-        return three;
-    }
-    *at += 4;
-    return (three & 0x7fffU) << 6 | (bytes[3] & 0x3fU);
-}
-
-static inline const char *tutti_utf8_previous(const char *at)
-{
-    do
-        at--;
-    while ((*at & 0xc0) == 0x80);
-    return at;
 }
 
 /* The printable character by which a byte-level vocabulary spells a byte. */

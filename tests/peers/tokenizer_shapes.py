@@ -31,13 +31,13 @@ tokenizers = importlib.import_module("tokenizers")
 
 BEHAVIORS = ["Isolated", "Removed", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
 CHARACTERS = [
-    *("a", "b", " ", "'", ".", "\xe9", r"\n", r"\.", r"\x41", r"\x{2581}", r"\u4e2d", "]", "}"),
+    *("a", "b", " ", "'", ".", "\xe9", r"\n", r"\.", "\u2581", "\u4e2d", "]", "}"),
     *(r"\s", r"\S", r"\d", r"\D", r"\p{L}", r"\P{L}", r"\p{Lu}", r"\p{N}", r"\p{M}", r"\p{P}"),
     *("[a-h]", r"[^\s\p{L}]", r"[\r\n/]", "[-a]", "[a-]", r"[^(\s|[.,!?])]", "[\u4e00-\u9fa5]"),
-    *(r"[!-\/]", r"[\S\t]", "(?i:'s|k|[a-t]e)", "(?i:[sdmt]|ll)"),
+    *(r"[!-\/]", r"[\S\t]", "(?i:'s|k|[rv]e)", "(?i:[sdmt]|ll)"),
 ]
 REPEATS = ["", "", "", "+", "+", "*", "?", "{2}", "{1,3}", "{2,}", "?+", "++", "*+"]
-GROUPS = [("(", ")"), ("(?:", ")?"), ("(?=", ")"), ("(?!", ")")]
+GROUPS = [("(", ")"), ("(?:", ")?"), ("(?!", ")")]
 # All that tutti may refuse of what is drawn here.
 REFUSALS = ["may match an empty", "'first' is not", "once normalized", "form of two tokens"]
 

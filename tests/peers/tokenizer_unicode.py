@@ -6,6 +6,7 @@ import bz2
 import importlib
 import json
 import random
+import string
 import sys
 import tempfile
 import unicodedata
@@ -52,7 +53,8 @@ def check_classes() -> None:
         "".join(rf"\p{{{name}}}" for index, name in enumerate(CATEGORIES) if index >> bit & 1)
         for bit in range(5)
     ]
-    for pattern in [f"[{members}]" for members in patterns] + [r"\s|\d", "(?i:[a-z])", "."]:
+    letters = f"(?i:[{string.ascii_lowercase}])"
+    for pattern in [f"[{members}]" for members in patterns] + [r"\s|\d", letters, "."]:
         check(pattern, {"pre_tokenizer": models.split(pattern, "Removed")}, CHARACTERS)
     digits = {"type": "Digits", "individual_digits": True}
     check("Digits", {"pre_tokenizer": digits}, [f"a{each}" for each in CHARACTERS])
