@@ -75,6 +75,17 @@ def slow_requests(stack: ExitStack) -> None:
     assert holder.fences() == etcd.fences() and is_renewed.is_set()
 
 
+def slow_last_renewal(stack: ExitStack) -> None:
+    """It takes longer than the quarter of the lease time after which another is due."""
+    etcd = Etcd(stack).start()
+
+    def delay_renewals(request: Request) -> Reply:
+        time.sleep(2.3 if request.method == "lease/keepalive" else 0)
+        return request.forward(etcd.port)
+
+    claim(proxy(stack, delay_renewals), "s.[0:2]", 1, "--ttl=8").expect()
+
+
 def slow_grants(stack: ExitStack) -> None:
     """With this drift, a holder trusts a lease of 1 s for a third of that."""
     etcd = Etcd(stack).start()

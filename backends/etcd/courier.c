@@ -75,7 +75,7 @@ void tutti_courier_ask(tutti_courier *courier, const tutti_lease_message *reques
 {
     TUTTI_LOCK_SCOPE(&courier->lock);
     const tutti_lease_message *latest = courier->next ?: courier->current;
-    if (latest != NULL && latest->lease == request->lease && latest->serial == request->serial)
+    if (latest != NULL && latest->lease == request->lease && latest->serial >= request->serial)
         return;
     g_free(courier->next);
     courier->next = g_memdup2(request, tutti_lease_message_bytes(request));

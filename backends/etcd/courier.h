@@ -13,7 +13,8 @@ typedef void (*tutti_courier_end)(void *context, tutti_lease_message *reply, uin
 tutti_courier *tutti_courier_new(tutti_etcd_store store, tutti_courier_end end, void *context,
                                  GError **error);
 
-/* Breaks off an earlier request, unless this is a copy of it. `held` is for the store. */
+/* Breaks off an earlier request, unless this has no higher serial: it is a copy, or a routine
+ * renewal during the last one. `held` is for the store. */
 void tutti_courier_ask(tutti_courier *courier, const tutti_lease_message *request, uint64_t held);
 
 /* Breaks off its request, and waits for its thread. */
