@@ -23,9 +23,7 @@ static bool describe(GMappedFile *mapped, tutti_array *array, GError **error)
         file_bytes >= magic_bytes && memcmp(file, TUTTI_NPY_MAGIC, magic_bytes) == 0;
     if (!(is_npy ? tutti_npy_describe : tutti_torch_describe)(file, file_bytes, array, error))
         return false;
-    const unsigned __int128 end = (unsigned __int128)(array->count - 1) * array->stride_bytes +
-                                  array->start_bytes + array->element_bytes;
-    return array->count == 0 || end <= file_bytes ||
+    return tutti_array_fits(array, file_bytes) ||
            tutti_refuse(error, "the file is too short for its %" PRIu64 " numbers", array->count);
 }
 

@@ -22,6 +22,13 @@ typedef struct {
     uint64_t start_bytes, stride_bytes;
 } tutti_array;
 
+/* Whether all its elements lie within so many bytes. */
+static inline bool tutti_array_fits(const tutti_array *array, uint64_t bytes)
+{
+    const unsigned __int128 last = (unsigned __int128)(array->count - 1) * array->stride_bytes;
+    return array->count == 0 || array->start_bytes + last + array->element_bytes <= bytes;
+}
+
 /* An element, in the widest type of its kind. A bool is `whole`, and 0 or 1. */
 typedef union {
     int64_t integer;

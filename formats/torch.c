@@ -72,9 +72,7 @@ static char *read_tensor(tutti_byte_span *pickle, tutti_array *array, GError **e
 static bool place_in(tutti_byte_span storage, const uint8_t *file, tutti_array *array,
                      GError **error)
 {
-    const unsigned __int128 end = (unsigned __int128)(array->count - 1) * array->stride_bytes +
-                                  array->start_bytes + array->element_bytes;
-    if (storage.is_overrun || (array->count > 0 && end > storage.length))
+    if (storage.is_overrun || !tutti_array_fits(array, storage.length))
         return tutti_refuse(error, "the tensor's data is missing, compressed or cut short");
     array->start_bytes += (uint64_t)(storage.start - file);
     return true;

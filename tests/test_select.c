@@ -45,6 +45,14 @@ static void write_inputs(void)
                   4);
     write_numbers("inf.npy", TUTTI_ARRAY_FLOAT, 4, (float[]){1, -INFINITY, INFINITY, 2}, 4);
     write_numbers("nan.npy", TUTTI_ARRAY_FLOAT, 8, (double[]){1, 2, 3, NAN}, 4);
+    write_numbers("vast.npy", TUTTI_ARRAY_FLOAT, 4, (float[]){1e30F, -1e30F, 0, 0}, 4);
+    write_numbers("tiny.npy", TUTTI_ARRAY_FLOAT, 2, (uint16_t[]){0x0400, 0x0800}, 2);
+    write_numbers("int8.npy", TUTTI_ARRAY_SIGNED, 1, (int8_t[]){-1, -1}, 2);
+    write_numbers("int16.npy", TUTTI_ARRAY_SIGNED, 2, (int16_t[]){-1, -1}, 2);
+    write_numbers("zeros.npy", TUTTI_ARRAY_FLOAT, 8, (double[]){-0.0, -1}, 2);
+    write_file("more.jsonl",
+               "{\"n\":1,\"q\":9,\"x\":0,\"d\":0}\n{\"n\":1,\"q\":0,\"x\":0,\"d\":1}\n"
+               "{\"n\":47,\"q\":1,\"x\":Infinity,\"d\":1}\n{\"n\":0,\"q\":2,\"x\":0,\"d\":1}\n");
     write_numbers("short.npy", TUTTI_ARRAY_FLOAT, 8, (double[]){1, 2, 3}, 3);
 }
 
@@ -67,6 +75,13 @@ static const struct {
     {"--metrics bytes.npy --temperature 0 -T 1 -r r", "2 | ", "--reference_field has no effect"},
     {"--metrics huge.npy --temperature 0 -T 1", "3 | "},
     {"--metrics inf.npy -T 11", "2 3 | "},
+    /* Beside int8 they stay float16, where both quotients are 0. Beside int16 they do not. */
+    {"--metrics tiny.npy int8.npy --temperature 60000 -T 1", "0 | "},
+    {"--metrics tiny.npy int16.npy --temperature 60000 -T 1", "1 | "},
+    {"-m q --domains zeros.npy int8.npy -T 4", "0 1 | "},
+    {"--attributes more.jsonl -n n -m q -T 2", "0 2 3 | "},
+    /* In doubles, 1 / 49 * 49 is below 1. */
+    {"--attributes more.jsonl -n n -m q -d d -T 49", "1 2 3 | "},
     {"-m q --domains inf.npy -T 40 --ranks 3", "0 1 2 3 | "},
 };
 
@@ -88,6 +103,10 @@ static const char *const refusals[][2] = {
     {"--metrics nan.npy --ranks 3 --backend tcp", "tutti: nan.npy: row 3: the score is NaN"},
     {"--metrics inf.npy --normalize --ranks 4 --backend tcp", "inf.npy: row 1: the score is inf"},
     {"--metrics short.npy", "short.npy has 3 rows, but its input in.jsonl has 4"},
+    {"--metrics short.npy tiny.npy", "have 5 rows, but the inputs have 4"},
+    {"--attributes more.jsonl in.jsonl", "have 8 rows, but the inputs have 4"},
+    {"--attributes more.jsonl -n n -m x -r x", "more.jsonl: row 2: the score is NaN, since"},
+    {"--metrics vast.npy --normalize -T 1 --ranks 2 --backend tcp", "too large to normalise"},
     {"--domains in.jsonl", "in.jsonl: neither a .npy file nor a tensor"},
     {"-m q --temperature 1e-60", "rounds to 0"},
     {"--to 5", "--to could mean"},

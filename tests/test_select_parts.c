@@ -136,6 +136,17 @@ START_TEST(moments_of_other_types_are_numpys)
 }
 END_TEST
 
+START_TEST(a_float16_sum_may_pass_the_largest_float16)
+{
+    tutti_row_score scores[2000];
+    for (size_t row = 0; row < G_N_ELEMENTS(scores); row++)
+        scores[row].value = row % 2 == 0 ? 90 : 110;
+    const tutti_moments found = moments_of(TUTTI_SCORES_FLOAT16, scores, G_N_ELEMENTS(scores), 2);
+    ck_assert_double_eq(found.mean, 100);
+    ck_assert_double_eq(found.deviation, 10);
+}
+END_TEST
+
 START_TEST(sums_are_numpys_on_any_ranks)
 {
     g_autoptr(json_t) vectors = load_vectors();
@@ -299,6 +310,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_test(tests, draws_follow_libm_after_a_long_skip);
     tcase_add_test(tests, sums_are_numpys_on_any_ranks);
     tcase_add_loop_test(tests, moments_of_other_types_are_numpys, 0, G_N_ELEMENTS(other_types));
+    tcase_add_test(tests, a_float16_sum_may_pass_the_largest_float16);
     tcase_add_loop_test(tests, each_domain_keeps_to_its_budget, 0, 15);
     tcase_add_loop_test(tests, reads_numpys_and_torchs_files, 0, G_N_ELEMENTS(sample_files));
     tcase_add_loop_test(tests, a_mutated_file_is_read_or_refused, 0, G_N_ELEMENTS(sample_files));

@@ -59,12 +59,13 @@ GVariant *tutti_tallies_pack(const tutti_amount *tallies, size_t count)
 /* The names lie end to end, each with its terminator: a list of values would take far more. */
 GVariant *tutti_census_pack(const tutti_census *census)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
+    GString *names = g_string_new(NULL);
     for (uint32_t number = 0; number < census->names->len; number++)
         g_string_append_len(names, census->names->pdata[number],
                             (gssize)strlen(census->names->pdata[number]) + 1);
+    g_autoptr(GBytes) bytes = g_string_free_to_bytes(names);
     return g_variant_new("(@ay@a(tt))",
-                         g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, names->str, names->len, 1),
+                         g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, TRUE),
                          tutti_tallies_pack(tutti_census_tally(census, 0), census->tallies->len));
 }
 
