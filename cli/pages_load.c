@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/json.h"
 #include "cli/pages.h"
 #include "formats/npy.h"
@@ -167,6 +168,18 @@ static bool write_batches(tutti_page_job *job, const tutti_bpe *bpe, tutti_page_
     return true;
 }
 
+static bool is_input(const tutti_page_job *job, const settings *given, const char *path)
+{
+    const char *const inputs[] = {job->list_path, job->origin.sizes_path, given->tokenizer_path};
+    for (size_t index = 0; index < G_N_ELEMENTS(inputs); index++)
+        if (inputs[index] != NULL && tutti_file_is_same(inputs[index], path))
+            return true;
+    for (char **entry = job->data_entries; entry != NULL && *entry != NULL; entry++)
+        if (tutti_file_is_same(tutti_local_path(*entry), path))
+            return true;
+    return false;
+}
+
 static bool load_batches(tutti_page_job *job, const settings *given, GError **error)
 {
     if (given->tokenizer_path == NULL || given->output_path == NULL ||
@@ -176,6 +189,8 @@ static bool load_batches(tutti_page_job *job, const settings *given, GError **er
     g_autoptr(GString) path = g_string_new(given->output_path);
     if (g_string_replace(path, RANK_MARK, rank, 0) == 0 && job->follows_launcher && job->ranks > 1)
         return tutti_refuse(error, "all ranks would write %s; put " RANK_MARK " in it", path->str);
+    if (is_input(job, given, path->str))
+        return tutti_refuse(error, "%s: the output would replace an input", path->str);
     tutti_page_coder coder = {
         {given->sequence_length, given->batch_size, .is_packed = given->is_packed},
         given->keeps_whole_texts,
@@ -202,12 +217,12 @@ static int run(const tutti_command *command, char **arguments, GError **error)
 const tutti_command tutti_pages_load_command = {
     .name = "pages load",
     .summary = "Fetch pages, and write their tokens as batches or print their texts",
-    .details =
-        "The output is one array of int64: batches x batch size x sequence length. It is\n"
-        "written whole or not at all, in the order of the pages.\n\n"
-        "Examples:\n"
-        "  tutti pages load --seed 42 -n 8 --tokenizer gpt2 --sequence-length 1024 -o batches.npy\n"
-        "  tutti pages load --pages pages.txt --cache cache --offline --rows\n"
-        "  tutti pages load --seed 1 -n 2 --data corpus.parquet --field content --rows\n",
+    .details = "The output is one array of int64: batches x batch size x sequence length. It is\n"
+               "written whole or not at all, in the order of the pages.\n\n"
+               "Examples:\n"
+               "  tutti pages load --dataset HuggingFaceFW/fineweb-edu --seed 42 -n 8 \\\n"
+               "      --tokenizer gpt2 --sequence-length 1024 -o batches.npy\n"
+               "  tutti pages load --pages pages.txt --cache cache --offline --rows\n"
+               "  tutti pages load --seed 1 -n 2 --data corpus.parquet --field content --rows\n",
     .run = run,
 };

@@ -4,8 +4,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define OPEN_FILES "/proc/self/fd"
 
 enum {
     MAGIC_BYTES = sizeof TUTTI_NPY_MAGIC - 1,
@@ -70,7 +73,7 @@ bool tutti_npy_describe(const uint8_t *file, size_t file_bytes, tutti_array *arr
 }
 
 struct tutti_npy_writer {
-    char *path, *draft_path; /* the draft's is null once it has become the file */
+    char *path, *draft_path; /* the draft's is null while it has no name of its own */
     FILE *draft;
     tutti_array_kind kind;
     uint32_t element_bytes;
@@ -95,13 +98,49 @@ static bool write_header(const tutti_npy_writer *writer)
                    entries) == WRITTEN_HEADER_BYTES;
 }
 
+static char *draft_path_of(const char *path)
+{
+    return g_strdup_printf("%s.part-%08x", path, g_random_int());
+}
+
+/* A draft without a name ends with its process, however that ends. NFS, for one, has none. */
+static int open_draft(tutti_npy_writer *writer)
+{
+    g_autofree char *folder = g_path_get_dirname(writer->path);
+    int fd = g_file_test(OPEN_FILES, G_FILE_TEST_IS_DIR)
+                 ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
+                 : -1;
+    if (fd >= 0)
+        return fd;
+    g_autofree char *draft_path = draft_path_of(writer->path);
+    fd = open(draft_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    if (fd >= 0)
+        writer->draft_path = g_steal_pointer(&draft_path);
+    return fd;
+}
+
+/* A link cannot replace a file, so the draft gets a name first. */
+static bool name_draft(tutti_npy_writer *writer)
+{
+    if (writer->draft_path != NULL)
+        return true;
+    g_autofree char *handle = g_strdup_printf(OPEN_FILES "/%d", fileno(writer->draft));
+    g_autofree char *draft_path = draft_path_of(writer->path);
+    if (linkat(AT_FDCWD, handle, AT_FDCWD, draft_path, AT_SYMLINK_FOLLOW) != 0)
+        return false;
+    writer->draft_path = g_steal_pointer(&draft_path);
+    return true;
+}
+
 tutti_npy_writer *tutti_npy_create(const char *path, tutti_array_kind kind, uint32_t element_bytes,
                                    const uint64_t *item_shape, uint32_t axes, GError **error)
 {
     g_assert(axes <= ITEM_AXES_MAX);
     g_autoptr(tutti_npy_writer) writer = g_new(tutti_npy_writer, 1);
-    *writer = (tutti_npy_writer){g_strdup(path), .kind = kind, .element_bytes = element_bytes,
-                                 .item_shape = g_string_new(NULL), .item_bytes = element_bytes};
+    g_autofree char *target = realpath(path, NULL);
+    *writer = (tutti_npy_writer){g_strdup(target != NULL ? target : path), .kind = kind,
+                                 .element_bytes = element_bytes, .item_shape = g_string_new(NULL),
+                                 .item_bytes = element_bytes};
     for (uint32_t axis = 0; axis < axes; axis++) {
         g_string_append_printf(writer->item_shape, "%s %" PRIu64, axis > 0 ? "," : "",
                                item_shape[axis]);
@@ -112,12 +151,8 @@ tutti_npy_writer *tutti_npy_create(const char *path, tutti_array_kind kind, uint
         g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_INPUT, "%s: not a regular file", path);
         return NULL;
     }
-    g_autofree char *draft_path = g_strconcat(path, ".part-XXXXXX", NULL);
-    const int fd = g_mkstemp_full(draft_path, O_WRONLY | O_CLOEXEC, 0666);
-    if (fd >= 0) {
-        writer->draft_path = g_steal_pointer(&draft_path);
-        writer->draft = fdopen(fd, "w");
-    }
+    const int fd = open_draft(writer);
+    writer->draft = fd >= 0 ? fdopen(fd, "w") : NULL;
     if (writer->draft != NULL && write_header(writer))
         return g_steal_pointer(&writer);
     refuse_writing(writer, error);
@@ -135,7 +170,7 @@ bool tutti_npy_append(tutti_npy_writer *writer, const void *items, uint64_t coun
 bool tutti_npy_finish(tutti_npy_writer *writer, GError **error)
 {
     if (fseek(writer->draft, 0, SEEK_SET) != 0 || !write_header(writer) ||
-        fflush(writer->draft) != 0 || fsync(fileno(writer->draft)) != 0 ||
+        fflush(writer->draft) != 0 || fsync(fileno(writer->draft)) != 0 || !name_draft(writer) ||
         rename(writer->draft_path, writer->path) != 0)
         return refuse_writing(writer, error);
     g_clear_pointer(&writer->draft_path, g_free);

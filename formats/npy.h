@@ -12,7 +12,8 @@ bool tutti_npy_describe(const uint8_t *file, size_t file_bytes, tutti_array *arr
 typedef struct tutti_npy_writer tutti_npy_writer;
 
 /* Starts an array that grows along its first axis. An item has the `axes` lengths of `item_shape`,
- * at most 4, and elements in this machine's byte order. Nothing is at `path` until the finish. */
+ * at most 4, and elements in this machine's byte order. `path` stays as it is until the finish; a
+ * link there is followed. */
 tutti_npy_writer *tutti_npy_create(const char *path, tutti_array_kind kind, uint32_t element_bytes,
                                    const uint64_t *item_shape, uint32_t axes, GError **error);
 bool tutti_npy_append(tutti_npy_writer *writer, const void *items, uint64_t count, GError **error);

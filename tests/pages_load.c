@@ -1,7 +1,12 @@
 /* `tutti pages load`, against tests/rows_server.py. */
+#include "formats/npy.h"
+#include "run/pages/service.h"
 #include "tests/rows_support.h"
 
+#include <fcntl.h>
 #include <glib/gstdio.h>
+#include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static command_result load(const char *endpoint, const char *list, const char *flags)
@@ -73,12 +78,81 @@ START_TEST(a_page_that_cannot_be_had_is_an_error)
     assert_fails(load(url, "truncated 0 train", "--rows"), 2, "'text' of row 0 is truncated");
     assert_fails(load(url, "banned 0 train", "--rows"), 1, "retry after 7200s");
     assert_fails(load(url, "banned-until 0 train", "--rows"), 1, "retry after 7200s");
+    assert_fails(load(url, "shrinking 0 train", "--rows"), 2, "has changed");
+    assert_fails(load(url, "miscounting 0 train", "--rows --tries 2"), 1, "ends before row 7");
     assert_fails(load(url, "a 1000 train", "--rows"), 2, "the split has only 1000 rows");
     assert_fails(load(url, "partial 950 train", "--rows"), 2, "only the first 1000 rows");
     assert_fails(load(url, "a 0 train", "--rows --field body"), 2, "no field 'body'");
     assert_fails(load(url, "a 0 train", "--rows --field meta"), 2, "no text in its field");
     assert_fails(load(url, "hanging 0 train", "--rows --patience 50ms"), 3, "without a new row");
     assert_fails(load(url, "a 950 train", "--rows --field meta.title"), 0, "after 50 of 100 rows");
+}
+END_TEST
+
+START_TEST(the_barred_rows_of_the_default_dataset_are_not_waited_for)
+{
+    const char *url = start_rows_server();
+    assert_fails(load(url, "barred 1000001 train", "--rows"), 2, "give another --dataset");
+    ck_assert_int_eq(count_requests("/rows"), 1);
+    /* These get a second try. */
+    assert_fails(load(url, "barred 1000000 train", "--rows"), 2, "only 1000 rows");
+    assert_fails(load(url, "barred 1000002 train", "--rows --dataset b"), 2, "only 1000 rows");
+}
+END_TEST
+
+START_TEST(https_needs_a_trusted_certificate_and_never_leads_to_http)
+{
+    int status = -1;
+    g_autofree char *chatter = NULL;
+    ck_assert(g_spawn_command_line_sync(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test "
+        "-addext subjectAltName=IP:127.0.0.1 -keyout server.key -out server.pem",
+        NULL, &chatter, &status, NULL));
+    ck_assert_msg(status == 0, "%s", chatter);
+    const char *url = start_rows_server();
+    g_unsetenv("SSL_CERT_FILE");
+    assert_fails(load(url, "a 0 train", "--rows"), 3, "train]: SSL certificate");
+    g_setenv("SSL_CERT_FILE", "server.pem", true);
+    g_autofree char *misnamed = g_strconcat("https://localhost", strrchr(url, ':'), NULL);
+    assert_fails(load(misnamed, "a 0 train", "--rows"), 3, "'localhost'");
+    ck_assert(!g_file_test("requests.log", G_FILE_TEST_EXISTS));
+
+    g_autoptr(GString) expected = g_string_new(NULL);
+    add_rows(expected, "a", 0, 100);
+    assert_rows(load(url, "a 0 train", "--rows"), expected);
+    g_autofree char *moved = g_strconcat(url, "/moved", NULL);
+    assert_fails(load(moved, "a 0 train", "--rows"), 3, "\"http\"");
+}
+END_TEST
+
+/* Opening a service makes no request. */
+static bool gets_token(const char *endpoint)
+{
+    tutti_service service;
+    const tutti_page_origin origin = {.dataset = "d", .endpoint = endpoint};
+    const bool has_token = tutti_service_open(&service, &origin, NULL) && service.token != NULL;
+    tutti_service_clear(&service);
+    return has_token;
+}
+
+START_TEST(only_the_default_endpoint_of_the_usual_hub_gets_the_token_unasked)
+{
+    g_setenv("HF_TOKEN", "hf_right", true);
+    g_unsetenv("HF_ENDPOINT");
+    g_unsetenv("HF_HUB_OFFLINE");
+    g_unsetenv("HF_HUB_DISABLE_IMPLICIT_TOKEN");
+    ck_assert(gets_token(TUTTI_PAGES_ENDPOINT "/"));
+    const char *const others[] = {TUTTI_PAGES_ENDPOINT ".invalid",
+                                  TUTTI_PAGES_ENDPOINT "@a.invalid", TUTTI_PAGES_ENDPOINT ":444",
+                                  "http://datasets-server.huggingface.co"};
+    for (size_t index = 0; index < G_N_ELEMENTS(others); index++)
+        ck_assert_msg(!gets_token(others[index]), "%s", others[index]);
+    g_setenv("HF_ENDPOINT", "https://hub.invalid", true);
+    ck_assert(!gets_token(TUTTI_PAGES_ENDPOINT));
+    g_setenv("HF_ENDPOINT", "https://huggingface.co", true);
+    ck_assert(gets_token(TUTTI_PAGES_ENDPOINT));
+    g_setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "yes", true);
+    ck_assert(!gets_token(TUTTI_PAGES_ENDPOINT));
 }
 END_TEST
 
@@ -173,7 +247,12 @@ START_TEST(batches_are_written_whole_or_not_at_all)
     const char *url = start_rows_server();
     assert_fails(load(url, "a 0 train\nmissing 0 train", BATCHES), 2, "404");
     ck_assert(!g_file_test("out.npy", G_FILE_TEST_EXISTS));
-    assert_fails(load(url, "a 0 train", BATCHES "--batch-size 2 --eos 9"), 0, "3 of 100 rows");
+    assert_fails(load(url, "a 0 train", BATCHES "-o ./list"), 2, "would replace an input");
+    assert_fails(run_tutti("pages load --data a=d.jsonl " BATCHES "-o d.jsonl"), 2, "an input");
+    write_file("out.npy", "old");
+    ck_assert(symlink("out.npy", "link.npy") == 0);
+    assert_fails(load(url, "a 0 train", BATCHES "-o link.npy --batch-size 2 --eos 9"), 0,
+                 "3 of 100 rows");
 
     const int64_t ids[] = {1, 3, 9, 9, 2, 2, 2, 2};
     g_autofree char *file = NULL;
@@ -184,13 +263,37 @@ START_TEST(batches_are_written_whole_or_not_at_all)
 }
 END_TEST
 
+START_TEST(a_killed_writer_leaves_no_draft)
+{
+    const int probe = open(".", O_TMPFILE | O_WRONLY, 0600);
+    if (probe < 0) {
+        g_printerr("SKIPPED %s: this file system has no O_TMPFILE\n", tcase_name());
+        return;
+    }
+    close(probe);
+    write_file("out/old", "");
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(tutti_npy_create("out/a.npy", TUTTI_ARRAY_SIGNED, 8, NULL, 0, NULL) == NULL ||
+              raise(SIGKILL));
+    int status = 0;
+    ck_assert(waitpid(child, &status, 0) == child && WIFSIGNALED(status));
+    g_autofree char *left = only_entry("out");
+    ck_assert_str_eq(left, "out/old");
+}
+END_TEST
+
 void add_load_tests(TCase *tests)
 {
     tcase_add_test(tests, pages_come_whole_and_in_order_whatever_passes);
     tcase_add_test(tests, waits_for_retry_after_and_drops_a_request_that_hangs);
     tcase_add_test(tests, a_page_that_cannot_be_had_is_an_error);
+    tcase_add_test(tests, the_barred_rows_of_the_default_dataset_are_not_waited_for);
+    tcase_add_test(tests, https_needs_a_trusted_certificate_and_never_leads_to_http);
+    tcase_add_test(tests, only_the_default_endpoint_of_the_usual_hub_gets_the_token_unasked);
     tcase_add_test(tests, the_token_goes_only_where_the_user_says);
     tcase_add_test(tests, the_cache_serves_only_the_page_that_was_asked_for);
     tcase_add_test(tests, a_seed_gives_the_same_rows_online_offline_and_from_a_file);
     tcase_add_test(tests, batches_are_written_whole_or_not_at_all);
+    tcase_add_test(tests, a_killed_writer_leaves_no_draft);
 }

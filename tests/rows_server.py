@@ -3,12 +3,14 @@
 logs each request to requests.log, and ends with its standard input.
 
 /size is the file size.json. The rows of a dataset are the lines of DATASET.jsonl, or else 1,000
-texts such as "wiki train 7". A config that is named after a vice below has that vice."""
+texts such as "wiki train 7". A config that is named after a vice below has that vice. With
+server.pem and server.key it speaks HTTPS."""
 
 import email.utils
 import functools
 import gzip
 import json
+import ssl
 import sys
 import threading
 import time
@@ -81,6 +83,15 @@ def answer(query: dict[str, str], authorization: str) -> Reply | None:
         case "banned-until", _:
             dates = [email.utils.formatdate(at, usegmt=True) for at in (1e9, 1e9 + 7200)]
             return refusal(429, "too many requests", Date=dates[0], Retry_After=dates[1])
+        case "barred", 1:
+            return refusal(429, "too many requests")
+        case "shrinking", _ if offset == 0:
+            return page(query, offset, 7)
+        case "shrinking", _:
+            return Reply(200, b'{"rows":[],"num_rows_total":7}', {"X-Revision": "smaller"})
+        case "miscounting", _:
+            body = page(query, offset, 7 if offset == 0 else 0).body
+            return Reply(200, body.replace(b'total":1000', b'total":0'))
         case "dropping", 1:
             return None
         case "hanging", 1:
@@ -133,13 +144,18 @@ class Server(ThreadingHTTPServer):
 
     def handle_error(self, request: object, client_address: object) -> None:
         """A client that gives up hangs up on its other requests."""
-        if not isinstance(sys.exc_info()[1], ConnectionError):
+        if not isinstance(sys.exc_info()[1], (ConnectionError, ssl.SSLError)):
             sys.excepthook(*sys.exc_info())
 
 
 if __name__ == "__main__":
     server = Server(("127.0.0.1", 0), Handler)
     port = server.server_port
+    scheme = "https" if Path("server.pem").exists() else "http"
+    if scheme == "https":
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain("server.pem", "server.key")
+        server.socket = context.wrap_socket(server.socket, server_side=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    print(f"http://127.0.0.1:{port}", flush=True)
+    print(f"{scheme}://127.0.0.1:{port}", flush=True)
     sys.stdin.read()

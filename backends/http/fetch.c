@@ -154,7 +154,8 @@ bool tutti_http_fetch(tutti_http_client *client, GError **error)
         return false;
     self.lane_count = (uint32_t)CLAMP(client->pages, 1, tutti_fetch_slots(client->settings));
     self.session =
-        self.http->open(&(tutti_http_settings){.ignores_proxies = client->ignores_proxies,
+        self.http->open(&(tutti_http_settings){.ca_file = client->ca_file,
+                                               .ignores_proxies = client->ignores_proxies,
                                                .extra_lanes = self.lane_count - 1,
                                                .is_for_downloads = true});
     if (self.session == NULL)

@@ -15,6 +15,7 @@ struct tutti_http_client {
     uint64_t pages;
     uint32_t rows_per_page;
     const char *const *headers;
+    const char *ca_file; /* null for the system's authorities */
     bool ignores_proxies;
 
     /* The URL, or null if the client has come by the whole page in another way. */

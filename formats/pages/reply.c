@@ -98,7 +98,9 @@ static char *explain_shortfall(const json_t *root, uint64_t offset, uint64_t nex
                                tutti_fetch_flaw *flaw)
 {
     const json_t *total = json_object_get(root, "num_rows_total");
-    if (!json_is_number(total) || json_number_value(total) > (double)next_row)
+    /* A total below the rows that were given marks no end. */
+    if (!json_is_number(total) || json_number_value(total) > (double)next_row ||
+        (json_number_value(total) < (double)next_row && next_row > offset))
         return g_strdup_printf("the reply ends before row %" PRIu64, next_row);
     const bool is_partial = json_is_true(json_object_get(root, "partial"));
     *flaw = is_partial || next_row == offset ? TUTTI_FLAW_LASTING : TUTTI_FLAW_END;

@@ -195,7 +195,7 @@ bool tutti_fetcher_hear(tutti_fetcher *fetcher, const tutti_fetch_reply *reply, 
 
     if (reply->flaw == TUTTI_FLAW_TOO_BIG && place->request.rows > 1)
         place->rows_max = place->request.rows / 2;
-    else if (reply->status == TUTTI_STATUS_TOO_MANY_REQUESTS)
+    else if (reply->status == TUTTI_STATUS_TOO_MANY_REQUESTS && reply->flaw != TUTTI_FLAW_LASTING)
         slow_down(fetcher, place, now_ps);
     else if (reply->flaw == TUTTI_FLAW_TOO_BIG || reply->flaw == TUTTI_FLAW_LASTING ||
              !may_pass(reply->status))

@@ -39,11 +39,17 @@ static shelf *find_shelf(const GPtrArray *shelves, const char *config, const cha
 }
 
 /* A path such as "data/year=2024" has no name before it. */
-static bool shelve(GPtrArray *shelves, const char *entry, GError **error)
+const char *tutti_local_path(const char *entry)
 {
     const char *equals = g_file_test(entry, G_FILE_TEST_EXISTS) ? NULL : strchr(entry, '=');
-    g_autofree char *name = equals != NULL ? g_strndup(entry, (size_t)(equals - entry))
-                                           : g_strdup(TUTTI_DEFAULT_CONFIG);
+    return equals != NULL ? equals + 1 : entry;
+}
+
+static bool shelve(GPtrArray *shelves, const char *entry, GError **error)
+{
+    const char *path = tutti_local_path(entry);
+    g_autofree char *name = path != entry ? g_strndup(entry, (size_t)(path - entry) - 1)
+                                          : g_strdup(TUTTI_DEFAULT_CONFIG);
     char *colon = strchr(name, ':');
     if (colon != NULL)
         *colon = '\0';
@@ -55,12 +61,11 @@ static bool shelve(GPtrArray *shelves, const char *entry, GError **error)
     shelf *self = find_shelf(shelves, config, split);
     if (self == NULL) {
         self = g_new(shelf, 1);
-        *self = (shelf){config, split, equals == NULL, g_ptr_array_new()};
+        *self = (shelf){config, split, path == entry, g_ptr_array_new()};
         g_ptr_array_add(self->paths, NULL);
         g_ptr_array_add(shelves, self);
     }
-    g_ptr_array_insert(self->paths, (int)self->paths->len - 1,
-                       (char *)(equals != NULL ? equals + 1 : entry));
+    g_ptr_array_insert(self->paths, (int)self->paths->len - 1, (char *)path);
     return true;
 }
 

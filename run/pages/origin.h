@@ -51,6 +51,9 @@ typedef bool (*tutti_page_sink)(void *context, const tutti_page_place *page, con
 /* Sets the defaults and checks the rest. The functions below need that. */
 bool tutti_origin_settle(tutti_page_origin *origin, GError **error);
 
+/* The PATH within an entry of `data`. */
+const char *tutti_local_path(const char *entry);
+
 /* Of tutti_page_place. */
 GArray *tutti_origin_draw(const tutti_page_origin *origin, const tutti_page_draws *draws,
                           GError **error);

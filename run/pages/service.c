@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define HUB "https://huggingface.co"
+
 enum {
     TOKEN_BYTES_MAX = 16384,
     COMPLAINT_CHARACTERS_MAX = 300,
@@ -50,10 +52,18 @@ static bool find_token(char **token, GError **error)
     return text != NULL;
 }
 
+/* With another hub, the user's token is that hub's. */
+static bool uses_official_hub(void)
+{
+    const char *hub = variable("HF_ENDPOINT");
+    return hub == NULL || g_strv_contains((const char *const[]){HUB, HUB "/", NULL}, hub);
+}
+
 static bool authorize(tutti_service *service, bool is_official, GError **error)
 {
     const tutti_page_origin *origin = service->origin;
-    const bool is_implied = is_official && !is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN");
+    const bool is_implied =
+        is_official && uses_official_hub() && !is_switched_on("HF_HUB_DISABLE_IMPLICIT_TOKEN");
     service->token = g_strdup(origin->token);
     service->withholds_token = origin->token == NULL && !origin->sends_token && !is_implied;
     if (origin->token == NULL && !service->withholds_token && !find_token(&service->token, error))
@@ -90,7 +100,8 @@ static bool parse_endpoint(tutti_service *service, GError **error)
 bool tutti_service_open(tutti_service *service, const tutti_page_origin *origin, GError **error)
 {
     *service = (tutti_service){
-        .client = {&origin->fetch, .headers = (const char *const *)service->headers},
+        .client = {&origin->fetch, .headers = (const char *const *)service->headers,
+                   .ca_file = variable("SSL_CERT_FILE")},
         .origin = origin,
         .dataset = g_uri_escape_string(origin->dataset, NULL, false),
         .headers = {g_strdup("Accept: application/json")},

@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+#define BARRED_ABOVE_ROW 1000000
+
 typedef struct {
     GString *texts;
     bool is_recalled;
@@ -83,20 +85,44 @@ static char *locate(tutti_http_client *client, const tutti_fetch_request *reques
     return url_of(self, request->page, request->skip, request->rows);
 }
 
+/* The service bars most of the default dataset for good, in the words of a rate limit (its
+ * routes/rows.py). Asking first keeps those rows in reach if it stops. */
+static bool is_barred(const download *self, const tutti_http_reply *answer,
+                      const tutti_fetch_request *request)
+{
+    const uint64_t row = tutti_reading_page(self->reading, request->page)->offset + request->skip;
+    g_autofree char *message = tutti_complaint_parse(answer->body);
+    return answer->status == TUTTI_STATUS_TOO_MANY_REQUESTS && answer->retry_after_s == 0 &&
+           g_strcmp0(message, "too many requests") == 0 && row > BARRED_ABOVE_ROW &&
+           strcmp(self->service.origin->dataset, TUTTI_PAGES_DATASET) == 0;
+}
+
+static char *read_refusal(const download *self, const tutti_http_reply *answer,
+                          tutti_fetch_reply *reply)
+{
+    if (is_barred(self, answer, &reply->request)) {
+        reply->flaw = TUTTI_FLAW_LASTING;
+        return g_strdup_printf("status 429, which the service gives for every row of %s above %d, "
+                               "however long one waits; give another --dataset, or its files as "
+                               "--data",
+                               TUTTI_PAGES_DATASET, BARRED_ABOVE_ROW);
+    }
+    if (strcmp(answer->error_code, "TooBigContentError") == 0)
+        reply->flaw = TUTTI_FLAW_TOO_BIG;
+    return tutti_service_complaint(&self->service, answer);
+}
+
 static char *read_answer(tutti_http_client *client, const tutti_http_reply *answer,
                          tutti_fetch_reply *reply)
 {
     download *self = (download *)client;
     const uint64_t page = reply->request.page;
-    if (answer->status != TUTTI_STATUS_OK) {
-        if (strcmp(answer->error_code, "TooBigContentError") == 0)
-            reply->flaw = TUTTI_FLAW_TOO_BIG;
-        return tutti_service_complaint(&self->service, answer);
-    }
+    if (answer->status != TUTTI_STATUS_OK)
+        return read_refusal(self, answer, reply);
     GString *texts = slot_of(self, page)->texts;
     char *trouble = tutti_rows_parse(answer->body, self->service.origin->field,
                                      tutti_reading_page(self->reading, page)->offset, texts, reply);
-    if (reply->rows == 0 ||
+    if ((reply->rows == 0 && reply->flaw != TUTTI_FLAW_END) ||
         strcmp(revision_of(self, page, answer->revision), answer->revision) == 0)
         return trouble;
     g_free(trouble);
