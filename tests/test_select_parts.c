@@ -255,6 +255,20 @@ START_TEST(reads_numpys_and_torchs_files)
 }
 END_TEST
 
+START_TEST(a_file_without_its_last_byte_is_refused)
+{
+    g_autofree char *path = sample_path(_i);
+    g_autofree char *bytes = NULL;
+    size_t length = 0;
+    ck_assert(g_file_get_contents(path, &bytes, &length, NULL));
+    ck_assert(g_file_set_contents_full("cut", bytes, (gssize)length - 1, 0, 0600, NULL));
+    g_autoptr(GError) error = NULL;
+    tutti_array array;
+    ck_assert(!tutti_array_open("cut", &array, &error));
+    assert_error(error, TUTTI_ERROR_INPUT, "short");
+}
+END_TEST
+
 START_TEST(a_mutated_file_is_read_or_refused)
 {
     g_autofree char *path = sample_path(_i);
@@ -313,6 +327,8 @@ void tutti_add_tests(TCase *tests)
     tcase_add_test(tests, a_float16_sum_may_pass_the_largest_float16);
     tcase_add_loop_test(tests, each_domain_keeps_to_its_budget, 0, 15);
     tcase_add_loop_test(tests, reads_numpys_and_torchs_files, 0, G_N_ELEMENTS(sample_files));
+    tcase_add_loop_test(tests, a_file_without_its_last_byte_is_refused, 0,
+                        G_N_ELEMENTS(sample_files));
     tcase_add_loop_test(tests, a_mutated_file_is_read_or_refused, 0, G_N_ELEMENTS(sample_files));
     tcase_add_test(tests, writes_an_array_whole_or_not_at_all);
 }
