@@ -32,7 +32,7 @@ static uint64_t bytes(const tutti_plan *plan, bool is_real)
 {
     /* Each real rank reads the whole file, and the check holds every row and its shard. */
     const uint64_t copies = 2 + (is_real && plan->rows != NULL ? plan->ranks : 0);
-    return tutti_shard_select_bytes(total_rows(plan), plan->ranks) +
+    return tutti_shard_select_bytes(total_rows(plan), 0, plan->ranks) +
            copies * total_rows(plan) * sizeof(tutti_row);
 }
 

@@ -230,6 +230,15 @@ START_TEST(each_domain_keeps_to_its_budget)
 }
 END_TEST
 
+/* The peak of `tutti select --ranks 1024` on 2,000 rows, each a domain. */
+START_TEST(the_memory_bound_counts_domains)
+{
+    const uint64_t measured_bytes = UINT64_C(1869172) * 1024;
+    ck_assert_uint_gt(tutti_shard_select_bytes(2000, 2000, 1024), measured_bytes);
+    ck_assert_uint_lt(tutti_shard_select_bytes(2000, 2000, 1024), 2 * measured_bytes);
+}
+END_TEST
+
 /* numpy 2.4 and torch 2.16 wrote these. Each holds -2, 0, 3 and 100. */
 static const char *const sample_files[] = {"big-endian-v2.npy", "float16-v3.npy", "strided.pt",
                                            "legacy.pt"};
@@ -326,6 +335,7 @@ void tutti_add_tests(TCase *tests)
     tcase_add_loop_test(tests, moments_of_other_types_are_numpys, 0, G_N_ELEMENTS(other_types));
     tcase_add_test(tests, a_float16_sum_may_pass_the_largest_float16);
     tcase_add_loop_test(tests, each_domain_keeps_to_its_budget, 0, 15);
+    tcase_add_test(tests, the_memory_bound_counts_domains);
     tcase_add_loop_test(tests, reads_numpys_and_torchs_files, 0, G_N_ELEMENTS(sample_files));
     tcase_add_loop_test(tests, a_file_without_its_last_byte_is_refused, 0,
                         G_N_ELEMENTS(sample_files));

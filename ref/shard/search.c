@@ -4,7 +4,7 @@
 
 static uint32_t major_count(const tutti_selector *self)
 {
-    return CLAMP(self->rules.domain_count, 1, TUTTI_MAJOR_DOMAINS_MAX);
+    return tutti_major_count(self->rules.domain_count);
 }
 
 static bool choose_rows(tutti_stages *stages, GError **error)

@@ -16,12 +16,14 @@ bool tutti_shard_select_check(uint64_t total_rows, uint32_t ranks, GError **erro
     return true;
 }
 
-uint64_t tutti_shard_select_bytes(uint64_t total_rows, uint32_t ranks)
+uint64_t tutti_shard_select_bytes(uint64_t total_rows, uint32_t domain_count, uint32_t ranks)
 {
     /* The row itself; and with room to spare its key, and its copies if it is chosen. */
     const uint64_t row_bytes = sizeof(tutti_row) + 4 * sizeof(tutti_chosen_row);
-    /* Lists by rank, most of them the all-to-all's scratch, and the histograms of two calls. */
-    const uint64_t rank_words = 32 * (uint64_t)ranks + 8 * TUTTI_DIGITS;
+    /* Lists by rank, most of them the all-to-all's scratch. Then for each major domain, copies of
+     * every rank's tied tokens, and the histograms of two calls. */
+    const uint64_t majors = tutti_major_count(domain_count);
+    const uint64_t rank_words = (29 + 3 * majors) * ranks + 8 * majors * TUTTI_DIGITS;
     return total_rows * row_bytes + ranks * rank_words * sizeof(uint64_t);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
 bool tutti_shard_select_check(uint64_t total_rows, uint32_t ranks, GError **error);
 
 /* A bound on the memory that all ranks need together, their own rows included. */
-uint64_t tutti_shard_select_bytes(uint64_t total_rows, uint32_t ranks);
+uint64_t tutti_shard_select_bytes(uint64_t total_rows, uint32_t domain_count, uint32_t ranks);
 
 /* What every rank is given alike. */
 typedef struct {

@@ -12,6 +12,11 @@ enum {
     TUTTI_MAJOR_DOMAINS_MAX = 64,
 };
 
+static inline uint32_t tutti_major_count(uint32_t domain_count)
+{
+    return CLAMP(domain_count, 1, TUTTI_MAJOR_DOMAINS_MAX);
+}
+
 typedef struct {
     uint64_t key;           /* its high bits, as far as they are known */
     uint64_t better_tokens; /* on all ranks, in rows whose keys lie below those bits */

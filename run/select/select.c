@@ -63,12 +63,14 @@ static bool open_corpus(void *context, GError **error)
     return self->corpus != NULL;
 }
 
+/* Before the rows are read, and again once their domains are known. */
 static bool check_size(const leader *self, const tutti_scenario *scenario, GError **error)
 {
     const uint32_t ranks = self->office.ranks;
+    const uint32_t domain_count = self->census != NULL ? self->census->names->len : 0;
     return tutti_shard_select_check(self->corpus->rows, ranks, error) &&
            tutti_memory_check(self->corpus->rows * BYTES_PER_ROW +
-                                  tutti_shard_select_bytes(0, ranks),
+                                  tutti_shard_select_bytes(0, domain_count, ranks),
                               scenario->fleet_memory_bytes ?: scenario->memory_bytes, "", error);
 }
 
@@ -193,7 +195,8 @@ bool tutti_select_run(const tutti_select_job *job, const tutti_select_setting *s
                            {tutti_backend_open(&setting->site, scenario, error), NULL,
                             summary->ranks, &setting->watcher}};
     return self.office.backend != NULL && open_files(&self, scenario, error) &&
-           read_rows(&self, error) && choose_rows(&self, error) && write_shards(&self, error) &&
+           read_rows(&self, error) && check_size(&self, scenario, error) &&
+           choose_rows(&self, error) && write_shards(&self, error) &&
            tutti_select_finish(self.output, tutti_select_job_has_domains(job) ? self.census : NULL,
                                self.chosen, summary->corpus.tokens, error);
 }
