@@ -91,7 +91,7 @@ test_datasets = executable(
 test('datasets', test_datasets, depends: products, timeout: 600)
 test(
   'pages',
-  executable('test_pages', 'test_pages.c', 'pages_api.c', 'pages_load.c', dependencies: [support, api]),
+  executable('test_pages', 'test_pages.c', 'pages_api.c', 'pages_load.c', 'pages_service.c', dependencies: [support, api]),
   depends: products,
   timeout: 600,
 )

@@ -1,6 +1,5 @@
 /* `tutti pages load`, against tests/rows_server.py. */
 #include "formats/npy.h"
-#include "run/pages/service.h"
 #include "tests/rows_support.h"
 
 #include <fcntl.h>
@@ -9,13 +8,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static command_result load(const char *endpoint, const char *list, const char *flags)
+command_result load(const char *endpoint, const char *list, const char *flags)
 {
     write_file("list", list);
     return run_tutti("pages load --pages list --endpoint %s --backoff 1ms %s", endpoint, flags);
 }
 
-static void add_rows(GString *lines, const char *config, int first, int count)
+void add_rows(GString *lines, const char *config, int first, int count)
 {
     for (int row = first; row < first + count; row++)
         g_string_append_printf(
@@ -23,14 +22,14 @@ static void add_rows(GString *lines, const char *config, int first, int count)
             config, row, config, row);
 }
 
-static void assert_rows(command_result result, const GString *expected)
+void assert_rows(command_result result, const GString *expected)
 {
     ck_assert_msg(result.status == 0, "%s", result.err);
     ck_assert_msg(strcmp(result.out, expected->str) == 0, "%.300s", result.out);
     command_result_clear(&result);
 }
 
-static void assert_fails(command_result result, int status, const char *part)
+void assert_fails(command_result result, int status, const char *part)
 {
     assert_contains(result.err, part);
     ck_assert_int_eq(result.status, status);
@@ -100,82 +99,6 @@ START_TEST(the_barred_rows_of_the_default_dataset_are_not_waited_for)
 }
 END_TEST
 
-START_TEST(https_needs_a_trusted_certificate_and_never_leads_to_http)
-{
-    int status = -1;
-    g_autofree char *chatter = NULL;
-    ck_assert(g_spawn_command_line_sync(
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test "
-        "-addext subjectAltName=IP:127.0.0.1 -keyout server.key -out server.pem",
-        NULL, &chatter, &status, NULL));
-    ck_assert_msg(status == 0, "%s", chatter);
-    const char *url = start_rows_server();
-    g_unsetenv("SSL_CERT_FILE");
-    assert_fails(load(url, "a 0 train", "--rows"), 3, "train]: SSL certificate");
-    g_setenv("SSL_CERT_FILE", "server.pem", true);
-    g_autofree char *misnamed = g_strconcat("https://localhost", strrchr(url, ':'), NULL);
-    assert_fails(load(misnamed, "a 0 train", "--rows"), 3, "'localhost'");
-    ck_assert(!g_file_test("requests.log", G_FILE_TEST_EXISTS));
-
-    g_autoptr(GString) expected = g_string_new(NULL);
-    add_rows(expected, "a", 0, 100);
-    assert_rows(load(url, "a 0 train", "--rows"), expected);
-    g_autofree char *moved = g_strconcat(url, "/moved", NULL);
-    assert_fails(load(moved, "a 0 train", "--rows"), 3, "\"http\"");
-}
-END_TEST
-
-/* Opening a service makes no request. */
-static bool gets_token(const char *endpoint)
-{
-    tutti_service service;
-    const tutti_page_origin origin = {.dataset = "d", .endpoint = endpoint};
-    const bool has_token = tutti_service_open(&service, &origin, NULL) && service.token != NULL;
-    tutti_service_clear(&service);
-    return has_token;
-}
-
-START_TEST(only_the_default_endpoint_of_the_usual_hub_gets_the_token_unasked)
-{
-    g_setenv("HF_TOKEN", "hf_right", true);
-    g_unsetenv("HF_ENDPOINT");
-    g_unsetenv("HF_HUB_OFFLINE");
-    g_unsetenv("HF_HUB_DISABLE_IMPLICIT_TOKEN");
-    ck_assert(gets_token(TUTTI_PAGES_ENDPOINT "/"));
-    const char *const others[] = {TUTTI_PAGES_ENDPOINT ".invalid",
-                                  TUTTI_PAGES_ENDPOINT "@a.invalid", TUTTI_PAGES_ENDPOINT ":444",
-                                  "http://datasets-server.huggingface.co"};
-    for (size_t index = 0; index < G_N_ELEMENTS(others); index++)
-        ck_assert_msg(!gets_token(others[index]), "%s", others[index]);
-    g_setenv("HF_ENDPOINT", "https://hub.invalid", true);
-    ck_assert(!gets_token(TUTTI_PAGES_ENDPOINT));
-    g_setenv("HF_ENDPOINT", "https://huggingface.co", true);
-    ck_assert(gets_token(TUTTI_PAGES_ENDPOINT));
-    g_setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "yes", true);
-    ck_assert(!gets_token(TUTTI_PAGES_ENDPOINT));
-}
-END_TEST
-
-START_TEST(the_token_goes_only_where_the_user_says)
-{
-    const char *url = start_rows_server();
-    g_setenv("HF_TOKEN", "hf_wrong", true);
-    assert_fails(load(url, "gated 0 train", "--rows"), 2, "only with --send-token");
-    ck_assert_int_eq(count_requests("Bearer"), 0);
-    assert_fails(load(url, "gated 0 train", "--rows --send-token"), 2, "'Bearer (the token)'");
-
-    g_unsetenv("HF_TOKEN");
-    g_unsetenv("HUGGING_FACE_HUB_TOKEN");
-    g_unsetenv("HF_TOKEN_PATH");
-    g_setenv("HF_HOME", "home", true);
-    write_file("home/token", "hf_right\r\n");
-    assert_fails(load(url, "gated 0 train", "--rows --send-token"), 0, "");
-    /* The redirect leads to another name of this host. */
-    g_autofree char *moved = g_strconcat(url, "/moved/", NULL);
-    assert_fails(load(moved, "gated 0 train", "--rows --send-token"), 2, "Refused ''");
-}
-END_TEST
-
 static char *only_entry(const char *folder)
 {
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
@@ -211,6 +134,8 @@ START_TEST(the_cache_serves_only_the_page_that_was_asked_for)
 
     write_file("revision", "2");
     assert_fails(load(url, "a 3 train\na 103 train", CACHED), 2, "has changed");
+    assert_fails(load(url, "a 103 train", CACHED), 0, "");
+    assert_fails(load(url, "a 3 train\na 103 train", CACHED "--offline"), 2, "another revision");
     add_rows(expected, "a", 103, 100);
     assert_rows(load(url, "a 3 train\na 103 train", CACHED "--refresh"), expected);
 }
@@ -289,9 +214,6 @@ void add_load_tests(TCase *tests)
     tcase_add_test(tests, waits_for_retry_after_and_drops_a_request_that_hangs);
     tcase_add_test(tests, a_page_that_cannot_be_had_is_an_error);
     tcase_add_test(tests, the_barred_rows_of_the_default_dataset_are_not_waited_for);
-    tcase_add_test(tests, https_needs_a_trusted_certificate_and_never_leads_to_http);
-    tcase_add_test(tests, only_the_default_endpoint_of_the_usual_hub_gets_the_token_unasked);
-    tcase_add_test(tests, the_token_goes_only_where_the_user_says);
     tcase_add_test(tests, the_cache_serves_only_the_page_that_was_asked_for);
     tcase_add_test(tests, a_seed_gives_the_same_rows_online_offline_and_from_a_file);
     tcase_add_test(tests, batches_are_written_whole_or_not_at_all);

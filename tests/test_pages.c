@@ -1,5 +1,4 @@
-/* Drawing pages, and the fetcher in the simulator. Loading them is in pages_load.c and pages_api.c.
- */
+/* Drawing pages, and the fetcher in the simulator. Loading them is in pages_*.c. */
 #include "formats/pages/list.h"
 #include "formats/pages/outline.h"
 #include "formats/pages/reply.h"
@@ -169,9 +168,17 @@ START_TEST(reads_lists_as_they_are_saved)
         g_auto(command_result) result = run_tutti("pages list --pages list");
         ck_assert_str_eq(result.out, "a\t7\ttrain\nb\t0\ttest\n");
     }
-    write_file("list", "\n");
-    g_auto(command_result) empty = run_tutti("pages list --pages list");
-    assert_contains(empty.err, "lists no pages");
+    const char *const refused[][2] = {
+        {"\n", "lists no pages"},
+        {"a;7;train", "list:1: expected a config"},
+        {"config,offset,split\na,7,train", "no header"},
+        {"{\"pages\": [], \"rows_per_page\": \"7\"}", "the integer 'rows_per_page'"},
+        {"{\"pages\": [], \"rows_per_page\": 0}", "at least 1"}};
+    for (size_t index = 0; index < G_N_ELEMENTS(refused); index++) {
+        write_file("list", refused[index][0]);
+        g_auto(command_result) result = run_tutti("pages list --pages list");
+        assert_contains(result.err, refused[index][1]);
+    }
 }
 END_TEST
 
@@ -265,5 +272,6 @@ void tutti_add_tests(TCase *tests)
     tcase_add_test(tests, an_outline_agrees_with_jansson);
     tcase_add_test(tests, the_explorer_finds_arrival_order_and_nothing_in_the_fetcher);
     add_load_tests(tests);
+    add_service_tests(tests);
     add_api_tests(tests);
 }

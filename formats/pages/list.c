@@ -39,9 +39,13 @@ static bool parse_json(const char *text, tutti_page_file *file, GError **error)
     json_t *pages = root;
     const char *dataset = NULL;
     json_int_t rows = 0;
-    if (json_is_object(root) && json_unpack_ex(root, &flaw, 0, "{s:o, s?s, s?I}", "pages", &pages,
-                                               "dataset", &dataset, "rows_per_page", &rows) != 0)
-        return tutti_refuse(error, "%s", flaw.text);
+    if (json_is_object(root) && json_unpack(root, "{s:o, s?s, s?I}", "pages", &pages, "dataset",
+                                            &dataset, "rows_per_page", &rows) != 0)
+        return tutti_refuse(
+            error,
+            "expected 'pages', and perhaps the text 'dataset' and the integer 'rows_per_page'");
+    if (rows < 1 && json_object_get(root, "rows_per_page") != NULL)
+        return tutti_refuse(error, "'rows_per_page' must be at least 1");
     if (!json_is_array(pages))
         return tutti_refuse(error, "'pages' is not a list");
     file->dataset = g_intern_string(dataset);
@@ -64,9 +68,13 @@ static bool take_line(char *line, G_GNUC_UNUSED uint64_t number, void *pages, GE
     for (size_t index = 0; index < G_N_ELEMENTS(words); index++)
         words[index] = strtok_r(index == 0 ? line : NULL, gaps, &rest);
     guint64 offset = 0;
-    if (words[2] == NULL || words[3] != NULL ||
-        !g_ascii_string_to_unsigned(g_strstrip(words[1]), 10, 0, UINT64_MAX, &offset, NULL))
-        return tutti_refuse(error, "expected a config, an offset and a split");
+    if (words[2] == NULL || words[3] != NULL)
+        return tutti_refuse(
+            error, "expected a config, an offset and a split, between tabs, spaces or commas");
+    if (!g_ascii_string_to_unsigned(g_strstrip(words[1]), 10, 0, UINT64_MAX, &offset, NULL))
+        return tutti_refuse(
+            error,
+            "the offset, which comes second, must be only digits; a list has no header or quotes");
     return tutti_page_append(
         pages, (tutti_page_place){g_strstrip(words[0]), offset, g_strstrip(words[2])}, error);
 }

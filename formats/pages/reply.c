@@ -28,8 +28,9 @@ GArray *tutti_sizes_parse(const char *json, size_t length, bool *is_partial, GEr
     g_autoptr(json_t) root = json_loadb(json != NULL ? json : "", length, 0, &flaw);
     const json_t *splits = json_object_get(json_object_get(root, "size"), "splits");
     if (!json_is_array(splits)) {
-        g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_INPUT, "not a reply of /size: %s",
-                    root == NULL ? "it is not JSON" : "it has no size.splits");
+        g_autofree char *cause = root == NULL ? g_strdup_printf("line %d is not JSON", flaw.line)
+                                              : g_strdup("it has no size.splits");
+        g_set_error(error, TUTTI_ERROR, TUTTI_ERROR_INPUT, "not a reply of /size: %s", cause);
         return NULL;
     }
     *is_partial = json_is_true(json_object_get(root, "partial")) ||
