@@ -31,6 +31,7 @@ void assert_rows(command_result result, const GString *expected)
 
 void assert_fails(command_result result, int status, const char *part)
 {
+    ck_assert_ptr_nonnull(result.err);
     assert_contains(result.err, part);
     ck_assert_int_eq(result.status, status);
     command_result_clear(&result);
