@@ -40,7 +40,8 @@ static const struct {
     {"Export of May\n" CLEAN, "in: line 1: 'Export of May' is not a JSON object"},
     {CLEAN "\n[INFO] done\n", "in: line 4: '[INFO] done' is not"},
     {"[\n" CLEAN "]\n", "line 1: a JSON array"},
-    {"\xff\xfe{", "UTF-16"},
+    {"\xff\xfe{", "UTF-16 at byte 2: it is cut short"},
+    {"\xff\xfe\x01\xdc\x01\x01", "UTF-16 at byte 2"},
     {"{\n  \"a\": 1\n}\n", "line 1: the record is cut short, or spread over several lines"},
     {CLEAN "{\"a\":3,\"b\":\"cut", "line 3 ends inside its record"},
     {CLEAN "{\"a\":3}{\"a\":4}\n", "line 3, at '{\"a\":4}': more follows"},
@@ -144,6 +145,45 @@ START_TEST(unpacks_gzip_and_zstd)
 }
 END_TEST
 
+START_TEST(reads_utf16)
+{
+    /* Surrogate pairs lie across the ends of the blocks that are read. */
+    g_autoptr(GString) text = g_string_new("\xef\xbb\xbf");
+    for (int row = 0; row < 1300; row++) {
+        g_string_append_printf(text, "{\"id\":%d,\"t\":\"", row);
+        for (int letter = 0; letter < 250; letter++)
+            g_string_append(text, "\xf0\x9f\x98\x80");
+        g_string_append(text, "\"}\n");
+    }
+    glong count = 0;
+    g_autofree gunichar2 *units = g_utf8_to_utf16(text->str, -1, NULL, &count, NULL);
+    for (glong index = 0; index < count; index++)
+        units[index] = _i == 0 ? GUINT16_TO_LE(units[index]) : GUINT16_TO_BE(units[index]);
+    write_file("in/README.txt", "\xff\xfehi");
+    write_bytes("in/a.jsonl", units, (size_t)count * sizeof *units);
+    g_autofree char *rows = rows_through("in", TUTTI_SHARDS_ARROW, NULL);
+    ck_assert(g_strcmp0(rows, text->str + 3) == 0);
+    ck_assert(write_shards(&(sharding){"in", "a", .shards = 2, .step = 1299, .threads = 2}, NULL));
+    g_autofree char *ids = column_of("a/1-2", "id", TUTTI_COLUMN_LENGTH, NULL);
+    ck_assert_pstr_eq(ids, "1299 ");
+}
+END_TEST
+
+START_TEST(keeps_the_rows_of_lines_with_many_different_keys)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) expected = g_string_new(NULL);
+    for (int row = 0; row < 2500; row++) {
+        g_string_append_printf(text, "{\"id\":%d,\"m\":{\"k%d\":true}}\n", row, row % 500);
+        g_string_append_printf(expected, "%d ", row);
+    }
+    write_file("in", text->str);
+    ck_assert(write_shards(&(sharding){"in", "out"}, NULL));
+    g_autofree char *ids = column_of("out/0-1", "id", TUTTI_COLUMN_LENGTH, NULL);
+    ck_assert(g_strcmp0(ids, expected->str) == 0);
+}
+END_TEST
+
 static bool jansson_takes(const char *line)
 {
     g_autoptr(json_t) value =
@@ -200,6 +240,8 @@ void add_line_tests(TCase *tests)
     tcase_add_test(tests, finds_what_comes_late_and_takes_long_lines);
     tcase_add_test(tests, ranks_share_what_their_lines_held);
     tcase_add_loop_test(tests, unpacks_gzip_and_zstd, 0, 2);
+    tcase_add_loop_test(tests, reads_utf16, 0, 2);
+    tcase_add_test(tests, keeps_the_rows_of_lines_with_many_different_keys);
     tcase_add_test(tests, agrees_with_jansson_on_mutated_lines);
     tcase_add_test(tests, rounds_scores_as_strtod_does);
 }

@@ -207,6 +207,32 @@ START_TEST(mends_a_damaged_shard_and_keeps_the_rest)
 }
 END_TEST
 
+START_TEST(writes_through_no_link)
+{
+    sharding job = begin(TUTTI_SHARDS_ARROW);
+    ck_assert(rename("out/1-3", "moved") == 0 && symlink("../moved", "out/1-3") == 0);
+    ck_assert(write_shards(&job, NULL) && job.kept == SHARDS);
+    write_file("moved/state.json", "edited");
+    assert_refused(job, "out/1-3 is a link");
+}
+END_TEST
+
+START_TEST(attaches_no_file_over_another)
+{
+    const sharding job = begin(TUTTI_SHARDS_JSONL);
+    write_file("new/table", "mine");
+    g_autoptr(tutti_dataset) dataset = open_inputs(job.inputs, 1, NULL);
+    g_autoptr(tutti_output) output =
+        tutti_output_claim(&(tutti_output_settings){"new", .dataset = dataset}, NULL);
+    g_autofree char *before = describe("new");
+    g_autoptr(GError) error = NULL;
+    ck_assert(!tutti_output_attach(output, "table", "ours", &error));
+    assert_error(error, TUTTI_ERROR_INPUT, "new holds table, which this run did not write");
+    assert_holds("new", before);
+    ck_assert(tutti_output_attach(output, "table", "mine", NULL));
+}
+END_TEST
+
 START_TEST(refuses_to_mix_outputs)
 {
     sharding job = begin(TUTTI_SHARDS_ARROW);
@@ -275,6 +301,8 @@ void add_output_tests(TCase *tests)
     tcase_add_loop_test(tests, resumes_after_a_fault_at_any_call, 0, 6);
     tcase_add_test(tests, syncs_before_it_renames);
     tcase_add_test(tests, mends_a_damaged_shard_and_keeps_the_rest);
+    tcase_add_test(tests, writes_through_no_link);
+    tcase_add_test(tests, attaches_no_file_over_another);
     tcase_add_test(tests, refuses_to_mix_outputs);
     tcase_add_test(tests, lets_only_one_runs_ranks_write);
 }

@@ -1,4 +1,5 @@
 /* Reading datasets. tests/peers/shards.py holds the same code against the real `datasets`. */
+#include "formats/dataset/room.h"
 #include "tests/dataset_support.h"
 
 /* What tests/datasets/make.py saved. */
@@ -142,6 +143,39 @@ START_TEST(unifies_inputs_or_names_the_column)
 }
 END_TEST
 
+START_TEST(takes_each_row_of_a_folder_once_or_refuses)
+{
+    write_file("in/a.jsonl", "{\"x\":1}\n");
+    write_file("in/a.jsonl.old", "{\"x\":0}\n");
+    assert_rows("in", TUTTI_SHARDS_JSONL, "{\"x\":1}\n");
+    write_file("in/.tutti-work/plan.json", "{}");
+    assert_refused("in", "in lacks some shards");
+    write_file("in/manifest.json", "{}");
+    write_file("in/a.jsonl.zst", "\x28\xb5\x2f\xfd");
+    assert_refused("in", "in/a.jsonl and in/a.jsonl.zst look like two forms of one file");
+    write_file("saved/state.json", "{\"_data_files\":[{\"filename\":\"../in/a.jsonl\"}]}");
+    assert_refused("saved", "names a file outside the folder");
+}
+END_TEST
+
+START_TEST(uses_only_the_threads_that_fit_in_memory)
+{
+    g_autoptr(GString) text = g_string_new("{\"n\":1");
+    for (int column = 0; column < 100; column++)
+        g_string_append_printf(text, ",\"c%d\":1", column);
+    write_file("in", g_string_append(text, "}\n")->str);
+    ck_assert(write_shards(&(sharding){"in", "out", .format = TUTTI_SHARDS_PARQUET}, NULL));
+    g_autoptr(tutti_dataset) dataset = open_inputs("out", 128, NULL);
+    ck_assert_uint_eq(tutti_threads_to_scan(dataset), 24);
+    ck_assert_uint_eq(tutti_threads_to_write(dataset, TUTTI_SHARDS_ARROW), 11);
+    ck_assert_uint_eq(tutti_threads_to_write(dataset, TUTTI_SHARDS_PARQUET), 4);
+    ((tutti_data_file *)dataset->files->pdata[0])->bytes = 100 << 20;
+    ck_assert_uint_eq(tutti_threads_to_write(dataset, TUTTI_SHARDS_ARROW), 1);
+    dataset->rows = 1000000000;
+    ck_assert_uint_eq(tutti_threads_to_scan(dataset), 128);
+}
+END_TEST
+
 static bool check_ids(void *visits, uint64_t first_row, size_t rows, const void *const *values,
                       GError **error G_GNUC_UNUSED)
 {
@@ -213,6 +247,8 @@ void tutti_add_tests(TCase *tests)
     tcase_add_loop_test(tests, holds_values_to_their_kind, 0, 3);
     tcase_add_test(tests, follows_saved_indices);
     tcase_add_test(tests, unifies_inputs_or_names_the_column);
+    tcase_add_test(tests, takes_each_row_of_a_folder_once_or_refuses);
+    tcase_add_test(tests, uses_only_the_threads_that_fit_in_memory);
     tcase_add_loop_test(tests, scans_each_row_of_a_range_once, 0, 3);
     tcase_add_loop_test(tests, refuses_damaged_files_without_a_crash, 0, 3);
     add_line_tests(tests);

@@ -1,5 +1,4 @@
-/* Turns JSON records into an Arrow batch. Arrow's own reader differs between versions in what it
- * takes: some miscount a list of nulls, and some refuse NaN. */
+/* Turns JSON records into an Arrow batch. */
 #pragma once
 
 #include "formats/dataset/lines.h"

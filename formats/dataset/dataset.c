@@ -94,7 +94,7 @@ static bool list_input(tutti_dataset *self, const char *path, GError **error)
         file->number = self->files->len;
         g_ptr_array_add(self->files, file);
         const bool is_text =
-            file->format == TUTTI_DATA_LINES && file->packing == TUTTI_PACKING_NONE;
+            file->format == TUTTI_DATA_LINES && !tutti_is_compressed(file->packing);
         if (!is_text && tutti_arrow_load(error) == NULL)
             return false;
     }
@@ -132,9 +132,9 @@ static bool read_order(tutti_data_input *input, GError **error)
     const json_t *files = json_object_get(input->state, "_indices_data_files");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (size_t index = 0; index < json_array_size(files); index++) {
-        const char *name =
-            json_string_value(json_object_get(json_array_get(files, index), "filename"));
-        g_autofree char *path = g_build_filename(input->path, name, NULL);
+        g_autofree char *path = tutti_input_saved_path(input, json_array_get(files, index), error);
+        if (path == NULL)
+            return false;
         if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return tutti_refuse(error, "%s: the file of indices is missing", path);
         g_strv_builder_add(builder, path);

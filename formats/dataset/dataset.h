@@ -11,7 +11,7 @@
 typedef struct tutti_dataset tutti_dataset;
 
 /* Counts the rows of the null-terminated `paths`, from the headers or the line ends. `threads`
- * serves all later work too; 0 stands for the number of cores. No thread or descriptor outlives a
+ * serves all later work too; 0 stands for one a core, up to 8. No thread or descriptor outlives a
  * call, so an open dataset may cross a fork. */
 tutti_dataset *tutti_dataset_open(const char *const *paths, uint32_t threads, GError **error);
 void tutti_dataset_free(tutti_dataset *dataset);

@@ -147,3 +147,9 @@ bool tutti_file_has_digest(const char *path, const char *hex)
     tutti_file_digest digest;
     return length == 0 && tutti_durable_finish(sum, &digest, NULL) && strcmp(digest.hex, hex) == 0;
 }
+
+bool tutti_folder_has_text(const char *folder, const char *name, const char *text)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return tutti_file_has_digest(path, tutti_digest_of_bytes(text, strlen(text)).hex);
+}

@@ -29,3 +29,4 @@ bool tutti_durable_rename(const char *from, const char *to, GError **error);
 tutti_file_digest tutti_digest_of_bytes(const void *bytes, size_t length);
 /* Whether the file can be read, and has this digest. */
 bool tutti_file_has_digest(const char *path, const char *hex);
+bool tutti_folder_has_text(const char *folder, const char *name, const char *text);

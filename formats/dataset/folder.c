@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #define LOCK_NAME ".tutti-lock"
-#define WORK_NAME ".tutti-work"
 /* Locks on these bytes of it, past the stamp. NFS and Lustre know them on every host. */
 enum {
     LEADER_BYTE = 64,
@@ -64,7 +63,7 @@ tutti_shard_folder *tutti_shard_folder_lock(const char *path, bool is_leader, GE
 {
     g_autoptr(tutti_shard_folder) self = g_new0(tutti_shard_folder, 1);
     self->path = g_strdup(path);
-    self->work = g_build_filename(path, WORK_NAME, NULL);
+    self->work = g_build_filename(path, TUTTI_FOLDER_WORK, NULL);
     self->lock_fd = -1;
     self->was_made = !g_file_test(path, G_FILE_TEST_EXISTS);
     if (is_leader && g_mkdir_with_parents(path, 0777) != 0) {
@@ -189,7 +188,7 @@ bool tutti_shard_folder_check_apart(const char *path, const tutti_dataset *datas
             continue;
         char *name = source + strlen(output);
         name[strcspn(name, "/")] = '\0';
-        if (is_output(path, name) || strcmp(name, WORK_NAME) == 0)
+        if (is_output(path, name) || strcmp(name, TUTTI_FOLDER_WORK) == 0)
             return tutti_refuse(error,
                                 "the input %s is a shard of the output %s; name another "
                                 "folder",

@@ -9,6 +9,7 @@
 #include "formats/dataset/parts.h"
 
 #define TUTTI_FOLDER_MANIFEST "manifest.json"
+#define TUTTI_FOLDER_WORK ".tutti-work"
 
 typedef struct {
     char *path, *work;

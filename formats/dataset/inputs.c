@@ -1,6 +1,6 @@
 /* From a path to its files, and from a file's first bytes to its format. */
 #include "base/file.h"
-#include "formats/dataset/parts.h"
+#include "formats/dataset/folder.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -22,6 +22,8 @@ static const struct {
     {"\x1f\x8b", TUTTI_DATA_LINES, TUTTI_PACKING_GZIP},
     {"\x28\xb5\x2f\xfd", TUTTI_DATA_LINES, TUTTI_PACKING_ZSTD},
     {"\x50\x2a\x4d\x18", TUTTI_DATA_LINES, TUTTI_PACKING_ZSTD}, /* as pzstd begins */
+    {"\xff\xfe", TUTTI_DATA_LINES, TUTTI_PACKING_UTF16LE},
+    {"\xfe\xff", TUTTI_DATA_LINES, TUTTI_PACKING_UTF16BE},
     {"BZh", .refused = "is compressed by bzip2; unpack it, or use gzip or zstd"},
     {"\xfd\x37zXZ", .refused = "is compressed by xz; unpack it, or use gzip or zstd"},
     {"\x04\x22\x4d\x18", .refused = "is compressed by lz4; unpack it, or use gzip or zstd"},
@@ -128,6 +130,18 @@ static bool read_side_file(tutti_data_input *input, const char *name, json_t **o
                         *object == NULL ? problem.text : "not a JSON object");
 }
 
+char *tutti_input_saved_path(const tutti_data_input *input, const json_t *entry, GError **error)
+{
+    const char *name = json_string_value(json_object_get(entry, "filename"));
+    if (name == NULL)
+        (void)tutti_refuse(error, "%s: a file in state.json has no filename", input->path);
+    else if (g_regex_match_simple("(^|/)\\.\\.(/|$)", name, G_REGEX_RAW, 0))
+        (void)tutti_refuse(error, "%s: state.json names a file outside the folder", input->path);
+    else
+        return g_build_filename(input->path, name, NULL);
+    return NULL;
+}
+
 static bool list_saved(tutti_data_input *input, GError **error)
 {
     if (!read_side_file(input, "state.json", &input->state, error) ||
@@ -138,11 +152,8 @@ static bool list_saved(tutti_data_input *input, GError **error)
     if (!json_is_array(files))
         return tutti_refuse(error, "%s: state.json lists no _data_files", input->path);
     for (size_t index = 0; index < json_array_size(files); index++) {
-        const json_t *name = json_object_get(json_array_get(files, index), "filename");
-        if (!json_is_string(name))
-            return tutti_refuse(error, "%s: a file in state.json has no filename", input->path);
-        g_autofree char *path = g_build_filename(input->path, json_string_value(name), NULL);
-        if (!add_file(input, path, error))
+        g_autofree char *path = tutti_input_saved_path(input, json_array_get(files, index), error);
+        if (path == NULL || !add_file(input, path, error))
             return false;
     }
     return true;
@@ -167,6 +178,10 @@ static bool walk(const char *folder, int depth, GPtrArray *paths, GError **error
     if (tutti_folder_holds(folder, "state.json"))
         return tutti_refuse(error, "%s is a dataset of its own; name each such folder as an input",
                             folder);
+    if (tutti_folder_holds(folder, TUTTI_FOLDER_WORK) &&
+        !tutti_folder_holds(folder, TUTTI_FOLDER_MANIFEST))
+        return tutti_refuse(error, "%s lacks some shards: the run that writes it has not finished",
+                            folder);
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     if (entries == NULL)
         return tutti_blame_errno(error, folder);
@@ -189,15 +204,36 @@ static bool is_data(const char *path)
         return false;
     if (g_regex_match_simple("\\.(parquet|parq|pq|arrow|feather|jsonl?|ndjson)(\\.\\w+)?$", name,
                              G_REGEX_RAW | G_REGEX_CASELESS, 0))
-        return !g_regex_match_simple("\\.(crc|md5|sha\\d+|lock|bak|tmp)$", name, G_REGEX_RAW, 0);
+        return !g_regex_match_simple("\\.(crc|md5|sha\\d+|lock|bak|old|orig|tmp)$", name,
+                                     G_REGEX_RAW, 0);
     tutti_data_file file = {.path = (char *)path};
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) && recognise(&file, NULL) &&
-           (file.format != TUTTI_DATA_LINES || file.packing != TUTTI_PACKING_NONE);
+           (file.format != TUTTI_DATA_LINES || tutti_is_compressed(file.packing));
 }
 
 static int compare_paths(const void *left, const void *right)
 {
     return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* zstd and gunzip -k leave a file in both forms, and its rows would count twice. */
+static bool check_twins(const GArray *files, GError **error)
+{
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GRegex) ending =
+        g_regex_new("\\.(gz|gzip|zstd?)$", G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    for (guint index = 0; index < files->len; index++) {
+        char *path = g_array_index(files, tutti_data_file, index).path;
+        char *stem = g_regex_replace_literal(ending, path, -1, 0, "", 0, NULL);
+        const char *twin = g_hash_table_lookup(paths, stem);
+        g_hash_table_insert(paths, stem, path);
+        if (twin != NULL)
+            return tutti_refuse(error,
+                                "%s and %s look like two forms of one file; name the files that "
+                                "you mean",
+                                twin, path);
+    }
+    return true;
 }
 
 static bool list_folder(tutti_data_input *input, GError **error)
@@ -214,9 +250,10 @@ static bool list_folder(tutti_data_input *input, GError **error)
         if (files[index].format != files[0].format)
             return tutti_refuse(error, "%s and %s differ in format; name the files that you mean",
                                 files[0].path, files[index].path);
-    return input->files->len > 0 ||
-           tutti_refuse(error, "%s holds no state.json, and no Parquet, Arrow or JSON Lines file",
-                        input->path);
+    if (input->files->len == 0)
+        return tutti_refuse(
+            error, "%s holds no state.json, and no Parquet, Arrow or JSON Lines file", input->path);
+    return check_twins(input->files, error);
 }
 
 static void clear_file(void *data)

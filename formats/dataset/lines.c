@@ -13,15 +13,24 @@
 struct tutti_line_stream {
     int fd;
     tutti_arrow_inflater *inflater;
-    uint64_t offset;
+    uint64_t offset; /* in the text */
+    bool can_seek;
+
+    const char *encoding; /* unless it is UTF-8 */
+    uint64_t encoded_offset;
+    GString *decoded; /* what comes next */
 };
 
 tutti_line_stream *tutti_line_stream_open(const tutti_data_file *file, GError **error)
 {
     g_autoptr(tutti_line_stream) self = g_new0(tutti_line_stream, 1);
-    const bool is_packed = file->packing != TUTTI_PACKING_NONE;
-    self->fd = is_packed ? -1 : open(file->path, O_RDONLY | O_CLOEXEC);
-    if (is_packed)
+    self->can_seek = file->packing == TUTTI_PACKING_NONE;
+    self->decoded = g_string_new(NULL);
+    if (file->packing == TUTTI_PACKING_UTF16LE || file->packing == TUTTI_PACKING_UTF16BE)
+        self->encoding = file->packing == TUTTI_PACKING_UTF16LE ? "UTF-16LE" : "UTF-16BE";
+    const bool is_compressed = tutti_is_compressed(file->packing);
+    self->fd = is_compressed ? -1 : open(file->path, O_RDONLY | O_CLOEXEC);
+    if (is_compressed)
         self->inflater = tutti_arrow_loaded()->open_inflater(
             file->path, file->packing == TUTTI_PACKING_ZSTD, error);
     else if (self->fd < 0)
@@ -35,7 +44,35 @@ void tutti_line_stream_free(tutti_line_stream *stream)
         tutti_arrow_loaded()->close_inflater(stream->inflater);
     if (stream->fd >= 0)
         close(stream->fd);
+    g_string_free(stream->decoded, TRUE);
     g_free(stream);
+}
+
+/* Gives fewer bytes than `*length` only at the end. */
+static bool decode(tutti_line_stream *self, char *text, size_t *length, GError **error)
+{
+    g_autofree char *block = g_malloc(READ_BYTES);
+    while (self->decoded->len < *length) {
+        const ssize_t got = pread(self->fd, block, READ_BYTES, (off_t)self->encoded_offset);
+        if (got < 0)
+            return tutti_refuse(error, "%s", g_strerror(errno));
+        if (got == 0)
+            break;
+        gsize used = 0, made = 0;
+        g_autoptr(GError) cause = NULL;
+        g_autofree char *part =
+            g_convert(block, got, "UTF-8", self->encoding, &used, &made, &cause);
+        self->encoded_offset += used;
+        if (part == NULL || used == 0)
+            return tutti_refuse(error, "cannot be read as UTF-16 at byte %" G_GUINT64_FORMAT ": %s",
+                                self->encoded_offset,
+                                cause != NULL ? cause->message : "it is cut short");
+        g_string_append_len(self->decoded, part, (gssize)made);
+    }
+    *length = MIN(*length, self->decoded->len);
+    memcpy(text, self->decoded->str, *length);
+    g_string_erase(self->decoded, 0, (gssize)*length);
+    return true;
 }
 
 /* Appends fewer bytes only at the end. */
@@ -43,7 +80,10 @@ static bool append(tutti_line_stream *self, GString *text, size_t bytes, GError 
 {
     const size_t held = text->len;
     g_string_set_size(text, held + bytes);
-    if (self->inflater == NULL) {
+    if (self->encoding != NULL) {
+        if (!decode(self, text->str + held, &bytes, error))
+            return false;
+    } else if (self->inflater == NULL) {
         const ssize_t got = pread(self->fd, text->str + held, bytes, (off_t)self->offset);
         if (got < 0)
             return tutti_refuse(error, "%s", g_strerror(errno));
@@ -60,7 +100,7 @@ static bool append(tutti_line_stream *self, GString *text, size_t bytes, GError 
 bool tutti_line_stream_read(tutti_line_stream *stream, const tutti_piece *piece, GString *text,
                             GError **error)
 {
-    if (stream->inflater == NULL)
+    if (stream->can_seek)
         stream->offset = piece->span.offset;
     do {
         const uint64_t gap = piece->span.offset - stream->offset;
@@ -102,7 +142,7 @@ static bool check_start(const tutti_record_line *line, GError **error)
         cause = "the record is cut short, or spread over several lines (jq -c joins them)";
     else if (g_str_has_prefix(start, "\xff\xfe") || g_str_has_prefix(start, "\xfe\xff") ||
              (start[0] == '{' || (start[0] == '\0' && start[1] == '{')))
-        cause = "the text is UTF-16; save it as UTF-8";
+        cause = "UTF-16 is read only uncompressed and with a byte order mark; save it as UTF-8";
     else if (start[0] == '[' && strchr("{]\n", start[1 + strspn(start + 1, " \t\r")]) != NULL)
         cause = "a JSON array, where JSON Lines has one object a line; jq -c '.[]' converts it";
     if (cause != NULL)

@@ -1,4 +1,4 @@
-/* The text of a JSON Lines file, which may be compressed. */
+/* The text of a JSON Lines file, which may be compressed or in UTF-16. */
 #pragma once
 
 #include "formats/dataset/parts.h"

@@ -12,6 +12,7 @@ sources += files(
   'output.c',
   'output_shards.c',
   'record.c',
+  'room.c',
   'scan.c',
   'shape.c',
   'shard.c',

@@ -183,7 +183,13 @@ static bool publish(const tutti_shard_folder *folder, const json_t *manifest, GE
 
 bool tutti_output_attach(tutti_output *output, const char *name, const char *text, GError **error)
 {
-    return output->manifest != NULL || publish_text(output->folder, name, text, error);
+    if (output->manifest != NULL)
+        return true;
+    if (!tutti_folder_holds(output->folder->path, name))
+        return publish_text(output->folder, name, text, error);
+    return tutti_folder_has_text(output->folder->path, name, text) ||
+           tutti_refuse(error, "%s holds %s, which this run did not write; move it, and run again",
+                        output->folder->path, name);
 }
 
 bool tutti_output_finish(tutti_output *output, json_t *totals, GError **error)

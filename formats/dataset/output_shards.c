@@ -2,6 +2,7 @@
  * its name. */
 #include "base/parallel.h"
 #include "formats/dataset/output_parts.h"
+#include "formats/dataset/room.h"
 
 enum {
     FOUND_NOTHING,
@@ -57,7 +58,7 @@ static bool refuse_change(const char *path, GError **error)
                         path);
 }
 
-static bool review_shard(void *context, size_t job, uint32_t worker, GError **error)
+static bool examine_shard(void *context, size_t job, uint32_t worker, GError **error)
 {
     const crew *team = context;
     tutti_output *self = team->output;
@@ -83,6 +84,16 @@ static bool review_shard(void *context, size_t job, uint32_t worker, GError **er
     if (tutti_shard_is_whole(self->layout, path, digest.hex))
         self->findings[job] = FOUND_WHOLE;
     return true;
+}
+
+static bool review_shard(void *context, size_t job, uint32_t worker, GError **error)
+{
+    const tutti_output *self = ((const crew *)context)->output;
+    g_autofree char *path = path_of(self, &self->shards[job]);
+    return examine_shard(context, job, worker, error) &&
+           (self->findings[job] == FOUND_WHOLE || !g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+            tutti_refuse(error, "%s is a link to something else than that shard; remove the link",
+                         path));
 }
 
 static void report(void *context, uint64_t more_rows)
@@ -134,7 +145,8 @@ static bool for_each_shard(crew *team, tutti_parallel_job work, GError **error)
     const tutti_output *self = team->output;
     g_autoptr(GPtrArray) cursors =
         g_ptr_array_new_with_free_func((GDestroyNotify)tutti_data_cursor_free);
-    while (cursors->len < self->dataset->threads)
+    const uint32_t threads = tutti_threads_to_write(self->dataset, self->format);
+    while (cursors->len < threads)
         g_ptr_array_add(cursors, tutti_data_cursor_new());
     team->cursors = cursors;
     g_mutex_init(&team->lock);

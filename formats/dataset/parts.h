@@ -20,12 +20,19 @@ typedef enum {
     TUTTI_PACKING_NONE,
     TUTTI_PACKING_GZIP,
     TUTTI_PACKING_ZSTD,
+    TUTTI_PACKING_UTF16LE,
+    TUTTI_PACKING_UTF16BE,
 } tutti_packing;
+
+static inline bool tutti_is_compressed(tutti_packing packing)
+{
+    return packing == TUTTI_PACKING_GZIP || packing == TUTTI_PACKING_ZSTD;
+}
 
 /* Some record batches, a row group, or some lines. It is never empty. */
 typedef struct {
     uint64_t first_row, rows; /* in its file */
-    tutti_arrow_span span;    /* of a compressed file: as unpacked */
+    tutti_arrow_span span;    /* of a packed file: in its UTF-8 text */
     uint64_t first_line;      /* from 1 */
     uint32_t first_preamble, preamble_count;
     bool surveyed; /* its lines are part of the dataset's shape */
@@ -78,6 +85,8 @@ const tutti_arrow_module *tutti_arrow_loaded(void);
 /* inputs.c: finds an input's files, and tells their formats. */
 bool tutti_input_list(tutti_data_input *input, GError **error);
 void tutti_input_clear(void *input);
+/* Of an entry in one of the lists of files in state.json. */
+char *tutti_input_saved_path(const tutti_data_input *input, const json_t *entry, GError **error);
 bool tutti_folder_holds(const char *folder, const char *name);
 /* Refuses a file whose stamp is no longer the one that it was listed with. */
 bool tutti_data_file_check(const tutti_data_file *file, GError **error);

@@ -1,5 +1,5 @@
 /* Checks JSON records, notes their shape and picks out some fields, in one pass that allocates
- * nothing for a usual line. Arrow's reader names no line, and guesses types. */
+ * nothing for a usual line. docs/datasets.md says why Arrow's reader is not used. */
 #pragma once
 
 #include "formats/dataset/lines.h"

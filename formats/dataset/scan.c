@@ -1,6 +1,7 @@
 /* Reads a few columns, and holds each value to its column's kind. */
 #include "base/parallel.h"
 #include "formats/dataset/cursor.h"
+#include "formats/dataset/room.h"
 
 #include <math.h>
 
@@ -266,10 +267,11 @@ bool tutti_dataset_scan(tutti_dataset *dataset, const tutti_scan *scan, uint64_t
 {
     g_autoptr(GPtrArray) readers =
         g_ptr_array_new_with_free_func((GDestroyNotify)tutti_dataset_reader_free);
-    while (readers->len < dataset->threads)
+    const uint32_t threads = tutti_threads_to_scan(dataset);
+    while (readers->len < threads)
         g_ptr_array_add(readers, tutti_dataset_reader_new(dataset, scan));
     g_autoptr(GArray) cuts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    const uint64_t end = first_row + rows, step = rows / dataset->threads / JOBS_PER_THREAD;
+    const uint64_t end = first_row + rows, step = rows / threads / JOBS_PER_THREAD;
     g_array_append_val(cuts, first_row);
     while (first_row < end) {
         first_row = tutti_dataset_piece_end(dataset, MIN(first_row + step, end - 1));
@@ -277,5 +279,5 @@ bool tutti_dataset_scan(tutti_dataset *dataset, const tutti_scan *scan, uint64_t
         g_array_append_val(cuts, first_row);
     }
     shared_scan self = {cuts, (reader **)readers->pdata};
-    return tutti_parallel(dataset->threads, cuts->len - 1, scan_job, &self, error);
+    return tutti_parallel(threads, cuts->len - 1, scan_job, &self, error);
 }

@@ -1,5 +1,7 @@
 #include "formats/dataset/shard.h"
 
+#include "formats/dataset/room.h"
+
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -61,8 +63,10 @@ static bool write_stretch(const tutti_shard_writer *writer, destination *to, GEr
 static bool write_rows(const tutti_shard_writer *writer, const tutti_output_shard *shard,
                        destination *to, GError **error)
 {
-    for (tutti_row_set left = {shard->rows, 0, shard->row_count}; left.count > 0;) {
-        tutti_stretch_take(writer->layout->dataset, &left, &writer->cursor->stretch);
+    const uint64_t rows_max = tutti_rows_to_convert(&writer->layout->line_schema);
+    for (uint64_t done = 0; done < shard->row_count; done += writer->cursor->stretch.count) {
+        tutti_row_set next = {shard->rows + done, 0, MIN(shard->row_count - done, rows_max)};
+        tutti_stretch_take(writer->layout->dataset, &next, &writer->cursor->stretch);
         if (!write_stretch(writer, to, error))
             return false;
         if (writer->progress != NULL)
@@ -110,20 +114,14 @@ bool tutti_shard_write(const tutti_shard_writer *writer, const tutti_output_shar
            tutti_durable_save(state_path, state, error) && tutti_durable_sync(path, error);
 }
 
-static bool has_text(const char *folder, const char *name, const char *text)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return tutti_file_has_digest(path, tutti_digest_of_bytes(text, strlen(text)).hex);
-}
-
 bool tutti_shard_is_whole(const tutti_shard_layout *layout, const char *path, const char *digest)
 {
     if (layout->format != TUTTI_SHARDS_ARROW)
         return tutti_file_has_digest(path, digest);
     g_autofree char *data_path = g_build_filename(path, TUTTI_SHARD_DATA, NULL);
     g_autofree char *state = tutti_shard_state(layout, digest);
-    return has_text(path, TUTTI_SHARD_STATE, state) &&
-           has_text(path, TUTTI_SHARD_INFO, layout->info) &&
+    return tutti_folder_has_text(path, TUTTI_SHARD_STATE, state) &&
+           tutti_folder_has_text(path, TUTTI_SHARD_INFO, layout->info) &&
            tutti_file_has_digest(data_path, digest);
 }
 

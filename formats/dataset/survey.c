@@ -1,6 +1,7 @@
 /* What only all the lines of JSON files can tell. */
 #include "base/parallel.h"
 #include "formats/dataset/cursor.h"
+#include "formats/dataset/room.h"
 
 #define PIECES_PER_JOB 16U
 
@@ -98,7 +99,7 @@ bool tutti_survey_range(tutti_dataset *dataset, uint64_t first_row, uint64_t row
                                             pieces_before(file, base, first_row + rows)});
         }
     }
-    return tutti_parallel(dataset->threads, jobs->len, run_job, jobs->data, error);
+    return tutti_parallel(tutti_threads_to_scan(dataset), jobs->len, run_job, jobs->data, error);
 }
 
 /* A shape is packed as this, its name, its members, and its item. */
