@@ -71,6 +71,20 @@ START_TEST(keeps_types_and_features)
 }
 END_TEST
 
+START_TEST(keeps_categories_and_their_order_in_parquet)
+{
+    copy_samples();
+    ck_assert(
+        write_shards(&(sharding){"categories.arrow", "a", .format = TUTTI_SHARDS_PARQUET}, NULL));
+    g_autofree char *rows = rows_through("categories.arrow", TUTTI_SHARDS_JSONL, NULL);
+    assert_rows("a", TUTTI_SHARDS_JSONL, rows);
+    ck_assert(write_shards(&(sharding){"a", "b"}, NULL));
+    g_autoptr(GBytes) shard = read_bytes("b/0-1/data-00000-of-00001.arrow");
+    ck_assert_ptr_nonnull(
+        memmem(g_bytes_get_data(shard, NULL), g_bytes_get_size(shard), "a0a1a2", 6));
+}
+END_TEST
+
 START_TEST(reads_columns_of_any_type)
 {
     copy_samples();
@@ -243,6 +257,7 @@ END_TEST
 void tutti_add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, keeps_types_and_features, 0, 3);
+    tcase_add_test(tests, keeps_categories_and_their_order_in_parquet);
     tcase_add_test(tests, reads_columns_of_any_type);
     tcase_add_loop_test(tests, holds_values_to_their_kind, 0, 3);
     tcase_add_test(tests, follows_saved_indices);

@@ -15,10 +15,10 @@
 
 static uint64_t count_leaves(const ArrowSchema *type)
 {
-    uint64_t leaves = type->n_children == 0;
+    uint64_t leaves = 0;
     for (int64_t index = 0; index < type->n_children; index++)
         leaves += count_leaves(type->children[index]);
-    return leaves;
+    return MAX(leaves, 1);
 }
 
 static uint64_t page_bytes(const tutti_data_file *file)

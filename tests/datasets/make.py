@@ -38,5 +38,17 @@ def save_dictionaries() -> None:
             out.write_batch(batch)
 
 
+def save_categories() -> None:
+    """More names than one index can tell apart, and rows against the order of the names."""
+    keys = pa.array(range(99, -1, -1), pa.int8())
+    kind = pa.dictionary(pa.int8(), pa.string(), ordered=True)
+    with pa.ipc.new_stream(FOLDER / "categories.arrow", pa.schema({"kind": kind})) as out:
+        for letter in "ab":
+            names = [f"{letter}{number}" for number in range(100)]
+            column = pa.DictionaryArray.from_arrays(keys, names, ordered=True)
+            out.write_batch(pa.record_batch({"kind": column}))
+
+
 save_typed()
 save_dictionaries()
+save_categories()
