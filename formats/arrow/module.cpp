@@ -555,19 +555,6 @@ struct tutti_arrow_writer {
         return !joins || held_rows >= WRITTEN_ROWS || held_bytes >= BATCH_BYTES / 2;
     }
 
-    /* A Parquet row group is read with one dictionary, which short indices might not cover. */
-    bool must_part(const arrow::RecordBatch &rows) const
-    {
-        for (int index = 0; !held.empty() && index < rows.num_columns(); index++) {
-            const arrow::ArrayData &column = *rows.column_data(index);
-            if (column.dictionary != nullptr && column.type->byte_width() < 4 &&
-                !arrow::MakeArray(column.dictionary)
-                     ->Equals(arrow::MakeArray(held[0]->column_data(index)->dictionary)))
-                return true;
-        }
-        return false;
-    }
-
     Status flush()
     {
         const arrow::RecordBatchVector batches = std::exchange(held, {});
@@ -614,13 +601,23 @@ tutti_arrow_writer *open_writer(const ArrowSchema *schema, const char *info, boo
         /* Each of these would hold more copies of long texts. */
         pages.write_batch_size(128)->disable_statistics()->disable_dictionary();
         /* Only a dictionary page keeps the order of a column's categories. */
-        for (const auto &field : bare->fields())
-            if (field->type()->id() == Type::DICTIONARY)
-                pages.enable_dictionary(field->name());
+        if (!writer.joins)
+            pages.enable_dictionary();
         return parquet::arrow::FileWriter::Open(
                    *writer.schema, pool(), writer.stream, pages.build(),
                    parquet::ArrowWriterProperties::Builder().store_schema()->build())
             .Value(&writer.parquet);
+    });
+}
+
+/* A Parquet row group is read with one dictionary a column, which short indices might not cover. */
+bool can_share_group(const arrow::ArrayDataVector &held, const arrow::ArrayDataVector &next)
+{
+    return std::ranges::equal(held, next, [](const auto &one, const auto &other) {
+        if (one->type->id() != Type::DICTIONARY)
+            return can_share_group(one->child_data, other->child_data);
+        return one->type->byte_width() >= 4 ||
+               arrow::MakeArray(one->dictionary)->Equals(arrow::MakeArray(other->dictionary));
     });
 }
 
@@ -633,7 +630,8 @@ bool write_batch(tutti_arrow_writer *writer, ArrowArray *batch, GError **error)
                                               : writer->messages->Close();
         }
         ARROW_ASSIGN_OR_RAISE(auto rows, arrow::ImportRecordBatch(batch, writer->schema));
-        if (writer->must_part(*rows))
+        if (!writer->joins && !writer->held.empty() &&
+            !can_share_group(writer->held[0]->column_data(), rows->column_data()))
             ARROW_RETURN_NOT_OK(writer->flush());
         writer->held.push_back(rows);
         writer->held_rows += rows->num_rows();
