@@ -41,10 +41,10 @@ static void restrict_to(xmlNode *type, const char *pattern)
     add(add(type, "restriction", "base", "xs:token"), "pattern", "value", either);
 }
 
-static void add_attribute(xmlNode *type, const tutti_option *option)
+static void add_attribute(xmlNode *type, const tutti_option *option, const char *name)
 {
-    xmlNode *attribute = add(type, "attribute", "name", option->name);
-    if (option->required)
+    xmlNode *attribute = add(type, "attribute", "name", name);
+    if (option->required && option->alias == NULL)
         set(attribute, "use", "required");
     g_autofree char *help = tutti_option_describe(option);
     annotate(attribute, help);
@@ -69,8 +69,11 @@ static void add_element(xmlNode *parent, const tutti_element *element)
         for (const tutti_element *const *child = element->children; *child != NULL; child++)
             add_element(choice, *child);
     }
-    for (const tutti_option *option = element->options; option->name != NULL; option++)
-        add_attribute(type, option);
+    for (const tutti_option *option = element->options; option->name != NULL; option++) {
+        add_attribute(type, option, option->name);
+        if (option->alias != NULL)
+            add_attribute(type, option, option->alias);
+    }
 }
 
 GBytes *tutti_schema_format(const tutti_element *const *roots)

@@ -66,8 +66,8 @@ static void build_hasty_relay(tutti_builder *builder)
     tutti_builder_add(builder, &phase, relay_steps);
 }
 
-/* After a barrier, neighbours greet each other. Of an odd number of ranks, the last turns to rank 0,
- * which has a partner already. */
+/* After a barrier, neighbours greet each other. Of an odd number of ranks, the last turns to rank
+ * 0, which has a partner already. */
 static void pair_step(const tutti_phase *phase, G_GNUC_UNUSED uint32_t lane,
                       G_GNUC_UNUSED uint32_t index, tutti_step *step)
 {
