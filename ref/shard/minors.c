@@ -25,13 +25,32 @@ enum {
     WORDS_PER_PLEA = sizeof(plea) / sizeof(uint64_t)
 };
 
-/* TUTTI_NOBODY if it is not the row's turn. */
-static uint32_t judge_of(const tutti_selector *self, uint64_t index)
+static bool has_turn(const tutti_selector *self, uint64_t index)
 {
     const uint32_t domain = self->part.domains[index];
-    return domain >= TUTTI_MAJOR_DOMAINS_MAX && domain % PASSES == self->minor_pass
-               ? domain / PASSES % self->stages.ranks
-               : TUTTI_NOBODY;
+    return (domain >= TUTTI_MAJOR_DOMAINS_MAX) & (domain % PASSES == self->minor_pass);
+}
+
+/* Without branches, since whose turn it is cannot be guessed. */
+static bool list_turn(tutti_selector *self, GError **error)
+{
+    uint64_t count = 0;
+    for (uint64_t index = 0; index < self->part.row_count; index++)
+        count += has_turn(self, index);
+    self->minor_rows = tutti_buffer_new((count + 1) * sizeof *self->minor_rows, error);
+    if (self->minor_rows == NULL)
+        return false;
+    self->minor_count = count;
+    for (uint64_t index = 0, listed = 0; index < self->part.row_count; index++) {
+        self->minor_rows[listed] = (uint32_t)index;
+        listed += has_turn(self, index);
+    }
+    return true;
+}
+
+static uint32_t judge_of(const tutti_selector *self, uint32_t index)
+{
+    return self->part.domains[index] / PASSES % self->stages.ranks;
 }
 
 static bool hear_verdicts(tutti_stages *stages, GError **error)
@@ -39,11 +58,12 @@ static bool hear_verdicts(tutti_stages *stages, GError **error)
     tutti_selector *self = (tutti_selector *)stages;
     g_autofree uint64_t *next =
         g_memdup2(tutti_counts_received(self->counts, stages->rank), stages->ranks * sizeof *next);
-    for (uint64_t index = 0; index < self->part.row_count; index++) {
-        const uint32_t judge = judge_of(self, index);
-        if (judge != TUTTI_NOBODY)
-            self->part.scores[index].key = tutti_stages_output(stages)[next[judge]++] != 0;
+    for (uint64_t listed = 0; listed < self->minor_count; listed++) {
+        const uint32_t index = self->minor_rows[listed];
+        self->part.scores[index].key =
+            tutti_stages_output(stages)[next[judge_of(self, index)]++] != 0;
     }
+    g_clear_pointer(&self->minor_rows, g_free);
     return ++self->minor_pass < PASSES ? tutti_shard_judge_minors(self, error)
                                        : tutti_shard_deal(self, error);
 }
@@ -141,10 +161,9 @@ static bool send_pleas(tutti_stages *stages, GError **error)
     tutti_selector *self = (tutti_selector *)stages;
     g_autofree uint64_t *next = tutti_selector_exchange(
         self, tutti_call_input(stages->ended), tutti_stages_output(stages), judge_pleas, error);
-    for (uint64_t index = 0; next != NULL && index < self->part.row_count; index++) {
+    for (uint64_t listed = 0; next != NULL && listed < self->minor_count; listed++) {
+        const uint32_t index = self->minor_rows[listed];
         const uint32_t judge = judge_of(self, index);
-        if (judge == TUTTI_NOBODY)
-            continue;
         const plea own = {self->part.scores[index].key, self->part.domains[index],
                           self->part.tokens[index]};
         memcpy(tutti_stages_input(stages) + next[judge], &own, sizeof own);
@@ -155,12 +174,10 @@ static bool send_pleas(tutti_stages *stages, GError **error)
 
 bool tutti_shard_judge_minors(tutti_selector *self, GError **error)
 {
-    if (!tutti_selector_count(self, send_pleas, error))
+    if (!list_turn(self, error) || !tutti_selector_count(self, send_pleas, error))
         return false;
-    for (uint64_t index = 0; index < self->part.row_count; index++) {
-        const uint32_t judge = judge_of(self, index);
-        if (judge != TUTTI_NOBODY)
-            tutti_stages_input(&self->stages)[judge] += WORDS_PER_PLEA;
-    }
+    for (uint64_t listed = 0; listed < self->minor_count; listed++)
+        tutti_stages_input(&self->stages)[judge_of(self, self->minor_rows[listed])] +=
+            WORDS_PER_PLEA;
     return true;
 }

@@ -68,6 +68,7 @@ static void selector_free(tutti_program *program)
     g_clear_pointer(&self->earlier_counts, tutti_counts_free);
     g_clear_pointer(&self->part.owner, g_bytes_unref);
     g_clear_pointer(&self->output, g_bytes_unref);
+    g_free(self->minor_rows);
     g_free(self->chosen);
     g_free(self->token_starts);
     g_free(self);

@@ -42,6 +42,8 @@ struct tutti_selector {
     tutti_cutoff cutoffs[TUTTI_MAJOR_DOMAINS_MAX];
     uint32_t cutoff_bits;
     uint32_t minor_pass;
+    uint32_t *minor_rows; /* those of this pass */
+    uint64_t minor_count;
 
     uint64_t *chosen; /* of this rank's own rows, as terse words */
     uint64_t chosen_count;
