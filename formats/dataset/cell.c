@@ -18,7 +18,7 @@ static void append_text(GString *json, const char *text, size_t length)
         done = index + 1;
         const char *found = memchr(escaped, byte, sizeof escaped - 1);
         if (found != NULL)
-            g_string_append_len(json, (char[]){'\\', letters[found - escaped]}, 2);
+            g_string_append_c(g_string_append_c(json, '\\'), letters[found - escaped]);
         else
             g_string_append_printf(json, "\\u%04x", byte);
     }
