@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/order.h"
+#include "base/sum.h"
 #include "ref/collectives/builder.h"
 #include "ref/library/arithmetic.h"
 #include "ref/library/probe.h"
@@ -18,11 +19,6 @@ enum {
     UNASKED_BYTES_MAX = 1 << 30,
     UNWRITTEN_MARKER = 0xa5,
 };
-
-static uint64_t saturated_sum(uint64_t left, uint64_t right)
-{
-    return left + MIN(right, UINT64_MAX - left);
-}
 
 /* Without scratch space, which depends on the algorithm. */
 static uint64_t input_and_output_bytes(const tutti_plan *plan)
@@ -85,12 +81,12 @@ static uint64_t bytes(const tutti_plan *plan, bool is_real)
     uint64_t largest_output = 0;
     for (uint32_t rank = 0; (plan->has_data || is_real) && rank < plan->ranks; rank++) {
         g_autoptr(tutti_call) call = tutti_call_new(&shape, plan->reduction, rank);
-        total = saturated_sum(total, tutti_call_bytes(call));
+        total = tutti_saturated_sum(total, tutti_call_bytes(call));
         largest_output = MAX(largest_output, call->layout.output.count * call->element_bytes);
     }
     /* The command's check holds one expected output, and one that a real rank sent. */
     const bool is_checked_whole = plan->has_data && plan->task.values == TUTTI_VALUES_RANDOM;
-    return saturated_sum(total, is_checked_whole ? largest_output * (1 + is_real) : 0);
+    return tutti_saturated_sum(total, is_checked_whole ? largest_output * (1 + is_real) : 0);
 }
 
 /* The marker keeps an earlier run's output from passing for this one's. */

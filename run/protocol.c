@@ -142,10 +142,9 @@ static bool play(court *self, tutti_sim_result *result, GError **error)
     const tutti_tolerance tolerance = self->protocol->tolerance(self->setup);
     g_autofree tutti_end *ends = g_new(tutti_end, ranks);
     tutti_sim_setup sim = self->match->sim;
-    sim.deadline_ps = tutti_protocol_deadline_ps(&tolerance, &sim.faults);
+    const uint64_t deadline_ps = tutti_protocol_deadline_ps(&tolerance, &sim.faults);
     /* Running out of simulated time is a passed limit, and no fault of the protocol's. */
-    if (sim.deadline_ps == TUTTI_TIME_PS_MAX)
-        sim.deadline_ps = 0;
+    sim.deadline_ps = deadline_ps == TUTTI_TIME_PS_MAX ? 0 : deadline_ps;
     sim.observer = &self->observer;
     sim.ends = sim.ends == NULL ? ends : sim.ends;
     sim.respawn = spawn;
@@ -166,8 +165,8 @@ static bool play(court *self, tutti_sim_result *result, GError **error)
     } else if (!result->gave_up) {
         self->referee->conclude(self->referee, self->match->reports, self->ruling);
     } else if (!self->has_stopped) {
-        sim.deadline_ps = result->time_ps = tutti_protocol_deadline_ps(&tolerance, &sim.faults);
-        tutti_rule_late(sim.ends, ranks, sim.deadline_ps, self->ruling);
+        result->time_ps = deadline_ps;
+        tutti_rule_late(sim.ends, ranks, deadline_ps, self->ruling);
     }
     if (g_strcmp0(self->ruling->broken, TUTTI_BROKEN_PROGRESS) == 0)
         add_waits(self, sim.ends);

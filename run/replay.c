@@ -1,5 +1,6 @@
 #include "run/replay.h"
 
+#include "base/sum.h"
 #include "ref/programs/actor.h"
 #include "ref/programs/timers.h"
 #include "run/chronicle.h"
@@ -112,7 +113,7 @@ static void act(tutti_actor *actor, const tutti_action *action)
 {
     player *own = (player *)actor;
     if (action->kind == TUTTI_ACTION_SET_TIMER)
-        own->timers_ps.due[action->timer] = tutti_due_after(own->clock_ps, action->delay_ps);
+        own->timers_ps.due[action->timer] = tutti_saturated_sum(own->clock_ps, action->delay_ps);
     else if (action->kind == TUTTI_ACTION_NOTE)
         match_note(own, action->note);
     else

@@ -1,5 +1,6 @@
 #include "studies/expect.h"
 
+#include "base/sum.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -138,7 +139,7 @@ void tutti_judge_totals(const tutti_scenario *scenario, tutti_verdict *verdict)
         for (uint32_t each = 0; each < verdict->outcomes->len; each++) {
             const tutti_outcome *outcome = tutti_verdict_outcome(verdict, each);
             if (outcome->backend == expected->backend && outcome->task_index == counted_tasks) {
-                total_ps += MIN(outcome->time_ps, UINT64_MAX - total_ps);
+                total_ps = tutti_saturated_sum(total_ps, outcome->time_ps);
                 counted_tasks++;
             }
         }

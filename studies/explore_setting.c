@@ -1,4 +1,5 @@
 /* Draws what neighbouring seeds share: ranks, sizes, groups and a collective's choices. */
+#include "base/sum.h"
 #include "ref/collectives/registry.h"
 #include "studies/explore_variant.h"
 
@@ -136,7 +137,7 @@ static void draw_extent(const tutti_target *target, tutti_latitude latitude, boo
 {
     const tutti_setting most = *setting;
     const uint32_t ranks_min = tutti_faults_ranks(target->faults);
-    for (uint64_t usual = USUAL_WORK;; usual += MIN(usual / 4, UINT64_MAX - usual)) {
+    for (uint64_t usual = USUAL_WORK;; usual = tutti_saturated_sum(usual, usual / 4)) {
         *setting = most;
         uint64_t *size = tutti_task_size(&setting->task);
         if (draws_ranks)

@@ -3,6 +3,7 @@
 #include "backends/tcp/pace.h"
 #include "backends/tcp/session.h"
 #include "backends/tcp/tray.h"
+#include "base/sum.h"
 #include "model/diary.h"
 #include "model/fate.h"
 #include "ref/programs/actor.h"
@@ -43,10 +44,10 @@ static void admit(host *self, tutti_tcp_mail *mail)
         tutti_fate_of_message(self->faults, mail->peer, rank, envelope->serial, envelope->time);
     const bool is_lost =
         fate.is_dropped || tutti_fate_parts(self->faults, mail->peer, rank, envelope->time);
-    const uint64_t due_ps = tutti_due_after(self->now_ps, is_lost ? 0 : fate.delay_ps);
+    const uint64_t due_ps = tutti_saturated_sum(self->now_ps, is_lost ? 0 : fate.delay_ps);
     if (fate.is_duplicated && !is_lost)
         tutti_tray_add(&self->tray,
-                       (tutti_delivery){tutti_due_after(due_ps, fate.copy_delay_ps),
+                       (tutti_delivery){tutti_saturated_sum(due_ps, fate.copy_delay_ps),
                                         .flipped_bit = TUTTI_UNDAMAGED,
                                         .mail = g_memdup2(mail, sizeof *mail + mail->length)});
     tutti_tray_add(&self->tray,

@@ -21,9 +21,3 @@ static inline uint32_t tutti_timers_first(const tutti_timers *timers)
             first = timer;
     return first;
 }
-
-/* TUTTI_NEVER if the sum would pass it. */
-static inline uint64_t tutti_due_after(uint64_t time, uint64_t delay)
-{
-    return time + MIN(delay, TUTTI_NEVER - time);
-}
